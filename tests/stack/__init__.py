@@ -1,0 +1,1 @@
+"""Real services on loopback for the cloud tests, with no AWS account and no Docker."""
