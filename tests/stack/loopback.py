@@ -83,7 +83,7 @@ def serve(answer: Callable[[Request], Response | None]) -> Iterator[str]:
         def log_message(self, format: str, *args: Any) -> None:
             pass
 
-        do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = reply  # noqa: N815
+        do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = reply
 
     with _Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
