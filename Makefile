@@ -1,0 +1,41 @@
+# Each target installs what it needs. The machine needs only Python 3.11+, make and git.
+PYTHON ?= python3
+NOTES ?= docs
+Q ?= How do I connect Claude Code?
+
+BIN := .venv/bin
+UV := $(BIN)/uv
+
+.PHONY: demo test lint lock
+
+# Through the environment, unexpanded, so that a question stays text whatever it holds.
+demo: export DEMO_NOTES := $(value NOTES)
+demo: export DEMO_QUESTION := $(value Q)
+unexport NOTES Q
+demo: .venv/installed
+	@$(BIN)/fleetbrain search --in "$$DEMO_NOTES" --limit 3 -- "$$DEMO_QUESTION"
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml --all-extras --group dev --output-file requirements.lock
+
+$(UV):
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
+
+.venv/installed: pyproject.toml requirements.lock | $(UV)
+	$(UV) pip install --quiet --python .venv --compile-bytecode --constraint requirements.lock --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml requirements.lock | $(UV)
+	$(UV) pip install --quiet --python .venv --compile-bytecode --requirement requirements.lock --editable .
+	@touch $@ .venv/installed

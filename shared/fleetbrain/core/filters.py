@@ -1,0 +1,81 @@
+"""Filters. Each equality is a facet, a `name=value` string, so an index needs one mechanism for them all."""
+
+import math
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fleetbrain.core.entry import Entry
+from fleetbrain.core.identity import digest, nfc
+from fleetbrain.core.tags import parse_tags
+from fleetbrain.core.times import parse_bound, to_epoch
+
+_FIELDS = ("category", "subcategory", "collection", "library", "source_ship", "agent_id")
+_LONGEST_FACET = 200
+_MOST_METADATA_FACETS = 256
+
+
+@dataclass(frozen=True)
+class Filters:
+    facets: tuple[str, ...] = ()
+    path_prefix: str | None = None
+    since: float = -math.inf
+    until: float = math.inf
+    """Both ends are inclusive, and apply to `created_at`."""
+    include_inactive: bool = False
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> "Filters":
+        """From the filter arguments of a tool. A null or empty one is no filter."""
+        facets = [_facet(name, given[name]) for name in _FIELDS if given.get(name)]
+        facets += [_facet("tag", tag) for tag in parse_tags(given.get("tags"))]
+        facets += _metadata_facets(given.get("metadata") or {})
+        prefix = nfc(given.get("path_prefix") or "").replace("\\", "/").removeprefix("./")
+        return cls(
+            facets=tuple(sorted(facets)),
+            path_prefix=prefix or None,
+            since=parse_bound(given["since"], "since") if given.get("since") else -math.inf,
+            until=parse_bound(given["until"], "until", end=True) if given.get("until") else math.inf,
+            include_inactive=bool(given.get("include_inactive")),
+        )
+
+    @property
+    def narrows(self) -> bool:
+        """Whether anything but being inactive can exclude an entry."""
+        return bool(self.facets or self.path_prefix or self.since > -math.inf or self.until < math.inf)
+
+    def admits(self, entry: Entry) -> bool:
+        """Judge the record itself, which an index may trail."""
+        if entry.deleted or not (self.include_inactive or entry.active_until > time.time()):
+            return False
+        return not self.narrows or (
+            facets_of(entry).issuperset(self.facets)
+            and (entry.path or "").startswith(self.path_prefix or "")
+            and self.since <= to_epoch(entry.created_at) <= self.until
+        )
+
+
+def facets_of(entry: Entry) -> set[str]:
+    facets = {_facet(name, value) for name in _FIELDS if (value := getattr(entry, name))}
+    facets.update(_facet("tag", tag) for tag in entry.tags)
+    facets.update(list(_metadata_facets(entry.metadata))[:_MOST_METADATA_FACETS])
+    facets.add(title_facet(entry.title))
+    return facets
+
+
+def title_facet(title: str) -> str:
+    return _facet("title", " ".join(title.casefold().split()))
+
+
+def _metadata_facets(metadata: Mapping[str, Any]) -> Iterator[str]:
+    """Top-level values and the items of lists, whatever their case, and with or without a wikilink's brackets."""
+    for name, value in metadata.items():
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, str | int | float):
+                yield _facet(f"metadata.{name}".casefold(), str(item).casefold().removeprefix("[[").removesuffix("]]"))
+
+
+def _facet(name: str, value: str) -> str:
+    facet = nfc(f"{name}={value}")
+    return facet if len(facet) <= _LONGEST_FACET and facet.isprintable() else digest(facet)

@@ -1,0 +1,175 @@
+"""Entries and their history in the Store. Every write of an entry goes through here."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from fleetbrain.core.documents import attempts, scan
+from fleetbrain.core.entry import Caller, Entry
+from fleetbrain.core.errors import Invalid, NotFound, shown
+from fleetbrain.core.identity import ENTRY_ID, digest, possible_ids
+from fleetbrain.core.ports import Store
+from fleetbrain.core.times import now
+
+ENTRIES = "entries/"
+_REMEMBERED_REQUESTS = 8
+
+Edit = Callable[[Entry], Entry]
+"""Gives the next state of an entry, or the same state to leave it alone. It runs again after a lost race."""
+
+
+class Change(NamedTuple):
+    before: Entry
+    """Of version 0 if there was no entry."""
+    after: Entry
+
+    @property
+    def written(self) -> bool:
+        return self.after.version != self.before.version
+
+
+def members_prefix(collection: str, origin: str | None = None) -> str:
+    """Where the marks are that list a collection's entries, by the file that each came from."""
+    prefix = f"members/{digest(collection)[:16]}/"
+    return prefix if origin is None else f"{prefix}{digest(origin)[:16]}/"
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def get(self, entry_id: str) -> Entry | None:
+        """The present version, which may be a tombstone."""
+        return self._read(entry_id)[0]
+
+    def get_many(self, entry_ids: Sequence[str]) -> list[Entry]:
+        documents = self.store.get_many([ENTRIES + entry_id for entry_id in entry_ids])
+        return [Entry.from_json(document.body) for document in documents if document]
+
+    def require(self, entry_id: str) -> Entry:
+        """The present version, which may be a tombstone; an error if there never was one."""
+        return self._must_read(entry_id)[0]
+
+    def find(self, identity: str) -> Entry:
+        """The entry with this identity, or a blank of version 0 with the id that it would get."""
+        return self._locate(identity)[0]
+
+    def ids(self) -> Iterator[str]:
+        names = (key.removeprefix(ENTRIES) for key in self.store.keys(ENTRIES))
+        return (name for name in names if ENTRY_ID.fullmatch(name))
+
+    def __iter__(self) -> Iterator[Entry]:
+        return map(Entry.from_json, scan(self.store, ENTRIES + "ub-"))
+
+    def past(self, entry: Entry) -> Iterator[Entry]:
+        """The versions before this one, oldest first."""
+        versions = map(Entry.from_json, scan(self.store, _history_prefix(entry.entry_id)))
+        # A writer that died, or lost its race, may have copied the present version aside already.
+        return (version for version in versions if version.version < entry.version and not entry.purged)
+
+    def version(self, entry: Entry, number: int) -> Entry | None:
+        if entry.purged or number > entry.version:
+            return None
+        if number == entry.version:
+            return entry
+        document = self.store.get(_history_key(entry.entry_id, number))
+        return Entry.from_json(document.body) if document else None
+
+    def change(self, entry_id: str, caller: Caller, edit: Edit) -> Change:
+        return self._swap(lambda: self._must_read(entry_id), caller, edit)
+
+    def upsert(self, identity: str, caller: Caller, edit: Edit) -> Change:
+        return self._swap(lambda: self._locate(identity), caller, edit)
+
+    def restore(self, entry: Entry, past: Sequence[Entry], present: Entry | None) -> bool:
+        """Write an entry and its history just as given, if `present` is still what is stored."""
+        stored, tag = self._read(entry.entry_id)
+        if stored != present:
+            return False
+        for version in past:
+            self._copy_aside(version)
+        self._mark_member(entry)
+        return self.store.put(ENTRIES + entry.entry_id, entry.to_json(), tag)
+
+    def purge(self, entry_id: str) -> None:
+        """Reduce the entry to a stub, and destroy its past. Safe to run again."""
+        for _ in attempts(entry_id):
+            entry, tag = self._must_read(entry_id)
+            stub = Entry(
+                entry_id=entry_id, identity=entry.identity, version=entry.version + 1, deleted=True, purged=True
+            )
+            if entry.purged or self.store.put(ENTRIES + entry_id, stub.to_json(), tag):
+                return self._destroy_past(entry_id)
+
+    def _swap(self, read: Callable[[], tuple[Entry, str | None]], caller: Caller, edit: Edit) -> Change:
+        turns, copied = attempts("one entry"), False
+        while True:
+            next(turns)
+            before, tag = read()
+            if copied and before.purged:  # Our copy may have landed after the purge swept.
+                self._destroy_past(before.entry_id)
+            if (after := edit(before)) == before:
+                return Change(before, before)
+            after = _stamped(after, before, caller)
+            if before.version and not before.purged:
+                self._copy_aside(before)
+                copied = True
+            if before.deleted or (after.collection, after.origin) != (before.collection, before.origin):
+                self._mark_member(after)
+            if self.store.put(ENTRIES + after.entry_id, after.to_json(), tag):
+                return Change(before, after)
+
+    def _copy_aside(self, entry: Entry) -> None:
+        self.store.put(_history_key(entry.entry_id, entry.version), entry.to_json(), None)
+
+    def _mark_member(self, entry: Entry) -> None:
+        # Before the entry is written: a mark without an entry is harmless, an entry without one is never pruned.
+        if entry.collection and not entry.deleted:
+            self.store.put(members_prefix(entry.collection, entry.origin or "") + entry.entry_id, {}, None)
+
+    def _destroy_past(self, entry_id: str) -> None:
+        for key in list(self.store.keys(_history_prefix(entry_id))):
+            self.store.delete(key)
+        self.store.shred([ENTRIES + entry_id, _history_prefix(entry_id)])
+
+    def _locate(self, identity: str) -> tuple[Entry, str | None]:
+        entry_ids = possible_ids(identity)
+        while True:
+            entry, tag = self._read(entry_id := next(entry_ids))
+            if entry is None or entry.identity == identity:
+                return entry or Entry(entry_id=entry_id, identity=identity), tag
+
+    def _must_read(self, entry_id: str) -> tuple[Entry, str | None]:
+        entry, tag = self._read(entry_id)
+        if entry is None:
+            raise NotFound(f"there is no entry {entry_id}; search for it to get its id")
+        return entry, tag
+
+    def _read(self, entry_id: str) -> tuple[Entry | None, str | None]:
+        if not ENTRY_ID.fullmatch(entry_id):
+            raise Invalid(f"{shown(entry_id)} is not an entry id; an id is `ub-` and 12 hex digits")
+        document = self.store.get(ENTRIES + entry_id)
+        return (Entry.from_json(document.body), document.tag) if document else (None, None)
+
+
+def _stamped(after: Entry, before: Entry, caller: Caller) -> Entry:
+    moment = now()
+    requests = (*before.requests, caller.request) if caller.request else before.requests
+    return replace(
+        after,
+        version=before.version + 1,
+        agent_id=after.agent_id or caller.agent_id,
+        source_ship=after.source_ship or caller.ship,
+        created_at=after.created_at or moment,
+        written_by=caller.agent_id,
+        written_at=moment,
+        requests=requests[-_REMEMBERED_REQUESTS:],
+    )
+
+
+def _history_prefix(entry_id: str) -> str:
+    return f"history/{entry_id}/"
+
+
+def _history_key(entry_id: str, version: int) -> str:
+    return f"{_history_prefix(entry_id)}{version:010d}"

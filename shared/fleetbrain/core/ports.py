@@ -1,0 +1,242 @@
+"""What a home must provide. One contract suite runs on every adapter of a port."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+
+from fleetbrain.core.entry import Entry
+from fleetbrain.core.errors import Unavailable
+from fleetbrain.core.filters import Filters
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from fleetbrain.core.settings import Settings
+
+    Floats: TypeAlias = NDArray[np.float32]
+else:
+    Floats = Any  # The core does not load numpy.
+
+Body: TypeAlias = dict[str, Any]
+
+FORMAT = 1
+"""The version of stored documents and of exports."""
+
+
+class Document(NamedTuple):
+    body: Body
+    tag: str
+    """Opaque. It names this state of the document in a compare-and-swap."""
+
+
+class Store(Protocol):
+    """The record: JSON documents by key. A write has happened, durably, when its method returns."""
+
+    def create(self) -> None:
+        """Make the store if there is none. Until then every other method raises `NoBrain`."""
+
+    def get(self, key: str) -> Document | None: ...
+
+    def get_many(self, keys: Sequence[str]) -> list[Document | None]: ...
+
+    def put(self, key: str, body: Body, replaces: str | None) -> bool:
+        """Write if the document's tag is `replaces` (None: if there is no document). False if it is not."""
+
+    def delete(self, key: str) -> None: ...
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        """In ascending order."""
+
+    def shred(self, prefixes: Sequence[str]) -> None:
+        """Destroy every leftover of replaced and deleted documents whose keys start with one of `prefixes`."""
+
+    def batch(self) -> AbstractContextManager[object]:
+        """Commit the writes inside as one, where the store can. Correctness never rests on it."""
+
+
+class Embedder(Protocol):
+    """Text to unit vectors. A text's vector depends on nothing else. Raises `Unavailable` if it cannot load."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def max_tokens(self) -> int:
+        """How many tokens of text the model reads well."""
+
+    def token_starts(self, text: str) -> list[int]:
+        """The offset of each token."""
+
+    def embed(self, texts: Sequence[str]) -> Floats: ...
+
+    def embed_query(self, text: str) -> Floats: ...
+
+    def __hash__(self) -> int: ...
+
+
+class Chunk(NamedTuple):
+    """An embedded stretch of an entry's content."""
+
+    start: int
+    end: int
+    digest: str
+    """Of the text that was embedded: an unchanged chunk keeps its vector."""
+    vector: Floats
+
+
+@dataclass(frozen=True)
+class Probe:
+    """What to fetch candidates for. Terms and phrases are analysed already: an index only splits them at spaces."""
+
+    filters: Filters
+    size: int
+    terms: tuple[str, ...] = ()
+    core: int = 0
+    """The first `core` terms are the query's words; the rest are other spellings of them."""
+    phrases: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+    title: str | None = None
+    """A title facet."""
+    vector: Floats | None = None
+    model: str | None = None
+    """The model that made `vector`."""
+    timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Distinct candidate entries, as columns, with every signal filled in for each of them.
+
+    It is the union of the `size` nearest entries, the `size` best by BM25 (those that hold all core terms first)
+    and those with the probe's title. Each passes the filters, holds every phrase and holds nothing excluded.
+    """
+
+    entry_ids: list[str]
+    titled: NDArray[np.bool_]
+    bm25: Floats
+    """On Lucene's scale: see `retrieval.bm25`."""
+    held: NDArray[np.bool_]
+    """Terms by candidates."""
+    frequencies: list[int]
+    """For each term, how many entries of the whole index hold it."""
+    total: int
+    cosine: Floats
+    """Of each entry's nearest chunk; 0 where the probe or the entry has no vector."""
+    spans: list[tuple[int, int]]
+    """Where that chunk is."""
+    centroids: Floats
+    """Candidates by dimensions: the unit mean of each entry's chunks. No columns without a probe vector."""
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Of active entries. `days` is keyed by the UTC date of `created_at`."""
+
+    entries: int
+    chunks: int
+    categories: dict[str, int]
+    collections: dict[str, int]
+    agents: dict[str, int]
+    days: dict[str, int]
+
+
+class Node(NamedTuple):
+    """What the graph needs of an entry."""
+
+    entry_id: str
+    title: str
+    collection: str | None
+    id: str | None
+    aliases: Sequence[str]
+    links: Sequence[str]
+    centroid: Floats | None
+    """None for a note without prose, or without vectors yet."""
+
+
+class Index(Protocol):
+    """Derived from the Store, and only ever a source of candidates."""
+
+    def model(self) -> str | None:
+        """The model whose vectors the index holds; None before the first."""
+
+    def chunking(self) -> int:
+        """The version of chunking that the index was begun with."""
+
+    def replace(self, model: str, entries: Sequence[tuple[Entry, Sequence[Chunk]]]) -> None:
+        """Make the index hold just this of each entry; nothing of a deleted one. Refuses another model's vectors."""
+
+    def vectors(self, entry_ids: Sequence[str]) -> Mapping[str, Floats]:
+        """Vectors that these entries had, by chunk digest. Missing ones only cost time."""
+
+    def pending(self, limit: int | None = None) -> list[str]:
+        """Entries that are known to lack vectors."""
+
+    def behind(self, entry_ids: Sequence[str]) -> list[str]:
+        """Those of these entries, just written, that the Store did not index whole by itself."""
+
+    def candidates(self, probe: Probe) -> Pool: ...
+
+    def browse(self, filters: Filters, limit: int, offset: int) -> list[str]:
+        """Newest first, then by id."""
+
+    def counts(self) -> Counts: ...
+
+    def nodes(self, filters: Filters, limit: int) -> list[Node]: ...
+
+    def versions(self) -> dict[str, int]:
+        """The version held of each entry that is not deleted; -1 where the index holds it only in part."""
+
+    def shred(self, entry_id: str) -> None:
+        """Destroy every leftover of a purged entry."""
+
+    def beside(self, model: str) -> Index:
+        """An index to fill while this one serves."""
+
+    def activate(self) -> None:
+        """Make this index, which `beside` made, the one that serves."""
+
+
+def other_model(indexed: str, offered: str) -> Unavailable:
+    """The error that keeps the vectors of two models apart."""
+    return Unavailable(
+        f"the index was built with the model {indexed}, not {offered}; run `fleetbrain reindex --model {offered}`, "
+        "or unset FLEETBRAIN_MODEL. Searching with mode=keyword works meanwhile"
+    )
+
+
+class Queue(Protocol):
+    """Hands entries to an indexer elsewhere, which also hears of every write by itself."""
+
+    def send(self, entry_ids: Iterable[str]) -> None: ...
+
+    def backlog(self) -> int: ...
+
+
+class Backend(Protocol):
+    """The adapters of one home."""
+
+    @property
+    def store(self) -> Store: ...
+
+    @property
+    def index(self) -> Index: ...
+
+    @property
+    def queue(self) -> Queue | None: ...
+
+    @property
+    def settings(self) -> Settings: ...
+
+    def close(self) -> None: ...
+
+
+class Progress(Protocol):
+    def __call__(self, stage: str, done: int, total: int | None) -> None: ...
+
+
+def silent(stage: str, done: int, total: int | None) -> None:
+    """The `Progress` that reports to nobody."""

@@ -1,0 +1,122 @@
+"""Finds the passage of an entry that shows why it matched."""
+
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from fleetbrain.core.entry import Entry
+from fleetbrain.retrieval.analysis import is_unspaced, phrase
+
+WIDTH = 280
+
+_LEAD = 90
+_MOST_MATCHES = 200
+_SENTENCE_ENDS = ("\n", ". ", "? ", "! ", "。")
+_NEAREST_CHUNK_BONUS = 1.3
+
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    term: str
+
+
+class Excerpt(NamedTuple):
+    offset: int
+    text: str
+    heading: str | None
+
+
+def excerpt(entry: Entry, weights: Mapping[str, float], span: tuple[int, int] = (0, 0)) -> Excerpt:
+    """About `WIDTH` characters where the query's terms are densest, preferring `span`, the nearest chunk."""
+    content = entry.content
+    start = focus = 0
+    if len(content) > WIDTH:
+        start = focus = min(span[0], len(content) - 1)
+        if found := matches(content, weights):
+            focus, last = _densest(found, weights, span)
+            start = _sentence_start(content, focus, earliest=max(focus - _LEAD, last - WIDTH + 20))
+    text = content[start : _word_end(content, start + WIDTH)]
+    start += len(text) - len(text.lstrip())
+    under = bisect_right(entry.headings, max(focus, start), key=lambda heading: heading[0])
+    heading = entry.headings[under - 1][1] if under else None
+    return Excerpt(start, text.strip(), heading if heading != entry.title else None)
+
+
+def matches(text: str, terms: Iterable[str]) -> list[Match]:
+    """Where `text` holds the terms, in order. Looking for each stem's letters beats analysing every word."""
+    folded = text.lower() if text.isascii() else text.translate(_FOLDED)
+    found = []
+    for term in terms:
+        unspaced = is_unspaced(term)
+        if "_" in term:  # A joined identifier counts through its words, which are terms too.
+            continue
+        letters = term[:-1] if len(term) > 3 and term[-1] in "ie" else term  # retry -> retri, hoping -> hope
+        at, left = folded.find(letters), _MOST_MATCHES
+        while at >= 0 and left:
+            end = at + len(letters)
+            if unspaced or _starts_word(text, at):
+                while (
+                    not unspaced
+                    and end < min(len(text), at + 64)
+                    and text[end].isalnum()
+                    and not _starts_word(text, end)
+                ):
+                    end += 1
+                if unspaced or folded[at:end] == term or phrase(text[at:end]) == term:
+                    found.append(Match(at, end, term))
+                    left -= 1
+            at = folded.find(letters, end)
+    return sorted(found)
+
+
+def _starts_word(text: str, at: int) -> bool:
+    if at == 0:
+        return True
+    before, here = text[at - 1], text[at]
+    return not before.isalnum() or (here.isupper() and before.islower()) or is_unspaced(before) or is_unspaced(here)
+
+
+def _densest(found: list[Match], weights: Mapping[str, float], span: tuple[int, int]) -> tuple[int, int]:
+    """The start and end of the run of matches that fits an excerpt and weighs most."""
+    best, best_weight = (0, 0), -1.0
+    for first, match in enumerate(found):
+        seen, end = {match.term}, match.end
+        for other in found[first + 1 : first + 40]:
+            if other.end - match.start > WIDTH - 40:
+                break
+            if other.term not in seen:
+                seen.add(other.term)
+                end = other.end
+        weight = sum(weights[term] for term in seen) * (_NEAREST_CHUNK_BONUS if span[0] <= match.start < span[1] else 1)
+        if weight > best_weight + 1e-9:
+            best, best_weight = (match.start, end), weight
+    return best
+
+
+def _sentence_start(text: str, at: int, earliest: int) -> int:
+    if earliest <= 0:
+        return 0
+    starts = [found + len(end) for end in _SENTENCE_ENDS if (found := text.rfind(end, earliest, at)) >= 0]
+    return max(starts) if starts else text.find(" ", earliest, at) + 1 or min(earliest, at)
+
+
+def _word_end(text: str, at: int) -> int:
+    if at >= len(text):
+        return len(text)
+    space = max(text.rfind(" ", at - 20, at + 1), text.rfind("\n", at - 20, at + 1))
+    return space if space > 0 else at
+
+
+class _Folded(dict[int, str]):
+    """Lower case without accents, one character for one, so that offsets hold."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        base = character if is_unspaced(character) else unicodedata.normalize("NFKD", character)[0]
+        self[code] = base.casefold()[0]
+        return self[code]
+
+
+_FOLDED = _Folded()

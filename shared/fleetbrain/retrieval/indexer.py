@@ -1,0 +1,44 @@
+"""Brings an index up to the record: entry -> chunks -> vectors -> index."""
+
+from collections.abc import Sequence
+
+from fleetbrain.core.documents import attempts
+from fleetbrain.core.entry import Entry
+from fleetbrain.core.identity import digest
+from fleetbrain.core.ledger import Ledger
+from fleetbrain.core.ports import Chunk, Embedder, Index
+from fleetbrain.retrieval.chunking import passages
+
+
+def converge(ledger: Ledger, index: Index, embedder: Embedder, entry_ids: Sequence[str]) -> None:
+    """Read the present state, write it, read again, and start over on whatever moved.
+
+    So it does not matter why this runs, how often, or beside how many others: the last write of each entry is
+    followed by a read that confirms it. An id without a record is removed from the index.
+    """
+    entries = _present(ledger, entry_ids)
+    for _ in attempts("the entries being indexed"):
+        index.replace(embedder.name, _chunked(entries, index, embedder))
+        again = _present(ledger, [entry.entry_id for entry in entries])
+        entries = [now for now, then in zip(again, entries, strict=True) if now.version != then.version]
+        if not entries:
+            return
+
+
+def _present(ledger: Ledger, entry_ids: Sequence[str]) -> list[Entry]:
+    stored = {entry.entry_id: entry for entry in ledger.get_many(entry_ids)}
+    return [stored.get(name) or Entry(entry_id=name, identity="", deleted=True) for name in dict.fromkeys(entry_ids)]
+
+
+def _chunked(entries: list[Entry], index: Index, embedder: Embedder) -> list[tuple[Entry, list[Chunk]]]:
+    """Each entry with its chunks. Only text that the index has no vector for is embedded."""
+    cut = [[] if entry.deleted else passages(entry, embedder) for entry in entries]
+    digests = {passage.text: digest(passage.text)[:16] for group in cut for passage in group}
+    vectors = dict(index.vectors([entry.entry_id for entry in entries if not entry.deleted]))
+    # Longest first, so that the cores finish together.
+    if new := sorted((text for text, name in digests.items() if name not in vectors), key=len, reverse=True):
+        vectors.update(zip((digests[text] for text in new), embedder.embed(new), strict=True))
+    return [
+        (entry, [Chunk(start, end, digests[text], vectors[digests[text]]) for start, end, text in group])
+        for entry, group in zip(entries, cut, strict=True)
+    ]

@@ -1,0 +1,82 @@
+"""A query is plain text with two operators: `"a phrase"` must occur, and `-word` after other words must not."""
+
+import re
+from typing import Literal, NamedTuple
+
+from fleetbrain.retrieval.analysis import STOP_WORDS, is_unspaced, phrase, spell, split_token, tokens
+
+Mode = Literal["hybrid", "keyword", "semantic"]
+DEFAULT_THRESHOLD = 0.5
+
+_PHRASE = re.compile(r'"([^"]*)"')
+_EXCLUSION = re.compile(r'"[^"]*"|(?<=\s)-([^\W\d_][^\s"]*)')
+_CURLY_QUOTES = str.maketrans("“”„", '"""')
+# An error code, a file name, a ticket id or a name from code; not `well-known`, `2019` or `3.5`.
+_IDENTIFIER = re.compile(r"^(?=.{5})(?:(?=.*[A-Za-z])(?=.*[0-9_]|.*\w\w\.\w\w)|[a-z]{2,}[A-Z][a-z]|[0-9]{5})")
+
+
+class Query(NamedTuple):
+    text: str
+    """Without its operators: what to embed."""
+    words: tuple[str, ...]
+    """The terms that an entry must all hold to be a full match."""
+    spellings: tuple[str, ...]
+    """Other forms of them, which only add weight."""
+    identifiers: tuple[tuple[str, ...], ...]
+    """For each token that looks like an identifier, the terms that an exact occurrence of it holds."""
+    phrases: tuple[str, ...]
+    excluded: tuple[str, ...]
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.words + self.spellings
+
+
+def parse_query(given: str) -> Query:
+    text = given.translate(_CURLY_QUOTES).strip()
+    if text.count('"') % 2:
+        text = text.replace('"', " ").strip()
+    first_word = re.search(r"\w", text)
+    excluded = []
+
+    def take_exclusion(match: re.Match[str]) -> str:
+        if not (match[1] and first_word and first_word.start() < match.start()):
+            return match[0]
+        excluded.append(phrase(match[1]))
+        return ""
+
+    text = _EXCLUSION.sub(take_exclusion, text)
+    found = tokens(text)
+    words = _words(found, STOP_WORDS) or _words(found, frozenset())
+    spellings = dict.fromkeys(term for token in found for term in _spellings(token) if term not in words)
+    return Query(
+        text=" ".join(text.replace('"', " ").split()),
+        words=words,
+        spellings=tuple(spellings),
+        identifiers=tuple(_exact(token) for token in found if _IDENTIFIER.match(token)),
+        phrases=tuple(filter(None, map(phrase, _PHRASE.findall(text)))),
+        excluded=tuple(filter(None, excluded)),
+    )
+
+
+def _words(found: list[str], stop_words: frozenset[str]) -> tuple[str, ...]:
+    words: list[str] = []
+    for token in found:
+        terms = spell(token)[0]
+        if is_unspaced(token):
+            words += terms
+        else:
+            words += (
+                term for word, term in zip(split_token(token), terms, strict=True) if word.lower() not in stop_words
+            )
+    return tuple(dict.fromkeys(words))
+
+
+def _spellings(token: str) -> list[str]:
+    # Single characters are indexed for one-character queries; as extras they would match nearly anything.
+    return [] if is_unspaced(token) else [term for term in spell(token)[1] if term not in STOP_WORDS]
+
+
+def _exact(token: str) -> tuple[str, ...]:
+    terms, spellings = spell(token)
+    return tuple(term for term in spellings if term.count("_") == 1) or terms
