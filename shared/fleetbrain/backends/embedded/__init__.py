@@ -1,0 +1,1 @@
+"""The embedded home: the record and its index in one SQLite file."""
