@@ -1,0 +1,33 @@
+"""A Markdown note. Its front matter is data to filter by, not text to embed."""
+
+from fleetbrain.core import limits
+from fleetbrain.sources.front_matter import read_front_matter
+from fleetbrain.sources.outline import outline
+from fleetbrain.sources.properties import Properties
+from fleetbrain.sources.records import Note
+
+
+def read_markdown(text: str, name: str) -> Note:
+    """`name` is the title of a note that states none."""
+    front = read_front_matter(text)
+    if front.problem:  # The block stays in the text, so nothing is lost; blanked, it is not taken for a heading.
+        content, body = text, " " * (front.end - 1) + "\n" + text[front.end :]
+    else:
+        content = body = text[front.end :].lstrip("\n")
+    limits.check_text(content)
+    found, properties = outline(body), Properties(front.data)
+    return Note(
+        title=properties.text("title") or found.title or name,
+        content=content,
+        category=properties.text("category") or "knowledge",
+        tags=properties.tags(found.tags),
+        metadata=front.data,
+        source_url=properties.url(),
+        created_at=properties.created_at(),
+        updated_at=properties.updated_at(),
+        markdown=True,
+        headings=found.headings,
+        links=tuple(dict.fromkeys(properties.links() + found.links)),
+        aliases=properties.aliases(),
+        warnings=tuple(filter(None, [front.problem, *properties.warnings])),
+    )

@@ -1,0 +1,105 @@
+"""The headings, links and inline tags of Markdown, Obsidian's forms included. Nothing inside code counts."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,500})\]\]")
+
+_TAG = re.compile(r"#(?=[\w/-]{0,99}?[^\W\d])([\w/-]{1,100})")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_LINE_END = re.compile(r"\r\n?|\n")
+_MAY_LINK_OR_TAG = re.compile(r"\[|(?<!\S)#\w")
+_HEADING_CHARS = 200
+# The inline parser slows down on endless paragraphs, so it gets them in pieces.
+_INLINE_PIECE = re.compile(r".{1,8000}(?:\n|\Z)|.{1,8000}(?:[.!?] )|.{1,8000} |.{1,8000}", re.DOTALL)
+
+
+class Outline(NamedTuple):
+    headings: tuple[tuple[int, str], ...]
+    links: tuple[str, ...]
+    """Targets as written, without heading or label. A Markdown link's starts with `./`: it is relative first."""
+    tags: tuple[str, ...]
+    title: str | None
+    """The `#` heading that opens the text."""
+
+
+def outline(text: str) -> Outline:
+    parser, references = _parser(), dict[str, Any]()
+    blocks = parser.parse(text, references)
+    line_starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
+    headings, links, tags = [], [], []
+    for opener, block in pairwise(blocks):
+        if block.type != "inline":
+            continue
+        if opener.type == "heading_open" and opener.level == 0 and opener.map and block.content:
+            headings.append((line_starts[opener.map[0]], _plain_heading(block.content)))
+        for token in _inline_tokens(parser, block.content, references):
+            if token.type == "tag":
+                tags.append(token.content)
+            elif target := _target(token):
+                links.append(target)
+    opens = headings and blocks[0].tag == "h1" and blocks[1].content
+    return Outline(tuple(headings), tuple(dict.fromkeys(links)), tuple(tags), headings[0][1] if opens else None)
+
+
+def wikilink_target(inside: str) -> str:
+    """`note` from `note#heading|label`; in a table the bar is written `\\|`."""
+    return inside.partition("|")[0].rstrip("\\").partition("#")[0].strip()
+
+
+def _inline_tokens(parser: MarkdownIt, content: str, references: dict[str, Any]) -> Iterator[Token]:
+    for piece in _INLINE_PIECE.findall(content):
+        if _MAY_LINK_OR_TAG.search(piece):
+            yield from parser.inline.parse(piece, parser, references, [])
+
+
+def _target(token: Token) -> str | None:
+    if token.type == "wikilink":
+        return wikilink_target(token.content)
+    address = str(token.attrs.get("href") or token.attrs.get("src") or "")
+    if _SCHEME.match(address) or not (path := unquote(address.partition("#")[0])):
+        return None
+    return path if path.startswith("/") else "./" + path.removeprefix("./")
+
+
+def _plain_heading(source: str) -> str:
+    text = WIKILINK.sub(lambda link: link[1].rpartition("|")[2], source[: 4 * _HEADING_CHARS])
+    text = re.sub(r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1", text)
+    return " ".join(re.sub(r"(\*\*?|`)(\S[^*`]*)\1", r"\2", text).split())[:_HEADING_CHARS]
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # Inline parsing is run apart, and only on paragraphs that could hold a link or a tag.
+    parser = MarkdownIt("commonmark", {"maxNesting": 40}).disable(["emphasis", "entity"])
+    parser.core.ruler.disable(["inline", "text_join"])
+    parser.inline.ruler.before("link", "wikilink", _wikilink_rule)
+    parser.inline.ruler.before("link", "tag", _tag_rule)
+    parser.parse("Rules are compiled on first use, which two threads must not do at once.")
+    parser.inline.parse("*", parser, {}, [])
+    return parser
+
+
+def _wikilink_rule(state: StateInline, silent: bool) -> bool:
+    return _take(state, silent, "wikilink", WIKILINK)
+
+
+def _tag_rule(state: StateInline, silent: bool) -> bool:
+    return (state.pos == 0 or state.src[state.pos - 1].isspace()) and _take(state, silent, "tag", _TAG)
+
+
+def _take(state: StateInline, silent: bool, kind: str, pattern: re.Pattern[str]) -> bool:
+    if not (match := pattern.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.push(kind, "", 0).content = match[1]
+    state.pos = match.end()
+    return True
