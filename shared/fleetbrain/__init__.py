@@ -1,0 +1,81 @@
+"""One shared memory for a fleet of AI agents.
+
+The names in `__all__` are the whole public library; every submodule is internal. They load on first use, which keeps
+the command-line tools quick to start.
+"""
+
+TYPE_CHECKING = False  # Importing `typing` for it would cost `search-tool` a tenth of its time.
+if TYPE_CHECKING:
+    from fleetbrain.brain import Brain
+    from fleetbrain.core.errors import (
+        BrainError,
+        Conflict,
+        Forbidden,
+        Invalid,
+        NotFound,
+        RateLimited,
+        TooLarge,
+        Unauthorized,
+        Unavailable,
+    )
+    from fleetbrain.results import (
+        Bridge,
+        Claim,
+        Connections,
+        Deleted,
+        Edge,
+        Entry,
+        Gap,
+        GraphStats,
+        Hit,
+        Hub,
+        Ingested,
+        Neighbour,
+        Route,
+        Similar,
+        Stats,
+        Verdict,
+        Version,
+    )
+
+__version__ = "1.0.0"
+__all__ = [
+    "Brain",
+    "BrainError",
+    "Bridge",
+    "Claim",
+    "Conflict",
+    "Connections",
+    "Deleted",
+    "Edge",
+    "Entry",
+    "Forbidden",
+    "Gap",
+    "GraphStats",
+    "Hit",
+    "Hub",
+    "Ingested",
+    "Invalid",
+    "Neighbour",
+    "NotFound",
+    "RateLimited",
+    "Route",
+    "Similar",
+    "Stats",
+    "TooLarge",
+    "Unauthorized",
+    "Unavailable",
+    "Verdict",
+    "Version",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name in __all__:
+            for module in ("core.errors", "results", "brain"):
+                if found := getattr(import_module(f"fleetbrain.{module}"), name, None):
+                    return found
+        raise AttributeError(f"module 'fleetbrain' has no attribute {name!r}")

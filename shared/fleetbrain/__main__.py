@@ -1,0 +1,3 @@
+from fleetbrain.cli.main import main
+
+main()

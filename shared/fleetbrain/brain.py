@@ -1,0 +1,298 @@
+"""`Brain`: every tool, declared once. A method's signature is the tool's schema; its docstring is for agents."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from datetime import date
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack, cast
+
+from fleetbrain import environment, results
+from fleetbrain.arguments import (
+    Address,
+    Changes,
+    Count,
+    Depth,
+    FilterArguments,
+    Label,
+    Limit,
+    Offset,
+    Query,
+    Scoping,
+    Tags,
+    Threshold,
+)
+from fleetbrain.core.entry import Caller, Scope
+from fleetbrain.core.errors import Invalid
+from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode
+from fleetbrain.service import reading
+from fleetbrain.service.home import Home
+from fleetbrain.targets import open_target
+from fleetbrain.tools import TOOLS, Arguments, Tool
+
+if TYPE_CHECKING:
+    from fleetbrain.backends.remote import Remote
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def tool(scope: Scope, *, destructive: bool = False) -> Callable[[Method], Method]:
+    """Enter a method in the table of tools, and send its calls through `Brain._call`."""
+
+    def declare(method: Method) -> Method:
+        declared = TOOLS[method.__name__] = Tool(method, scope, destructive)
+        parameters = list(inspect.signature(method).parameters.values())[1:]
+        positional = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+
+        @functools.wraps(method)
+        def call(brain: Brain, /, *args: Any, **named: Any) -> Any:
+            if len(args) > len(positional) or named.keys() & positional[: len(args)]:
+                raise Invalid(f"{declared.name} takes ({', '.join(positional)}) by position, once; name the others")
+            given = dict(zip(positional, args, strict=False)) | named
+            return brain._call(declared, {name: _as_json(value) for name, value in given.items()})
+
+        return cast(Method, call)
+
+    return declare
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return list(value) if isinstance(value, tuple | set | frozenset) else value
+
+
+class Brain:
+    """A brain, wherever it lives. Get one from `Brain.open`. It may be shared between threads.
+
+    Each use case loads when it is first called, so `get_entry` never pays for numpy or the model.
+    """
+
+    def __init__(self, place: Home | Remote, caller: Caller, *, on_callers_side: bool = True) -> None:
+        self._place = place
+        self._caller = caller
+        self._on_callers_side = on_callers_side
+
+    @classmethod
+    def open(cls, target: str | os.PathLike[str] | None = None, *, key: str | None = None) -> Self:
+        """Open a file, an `http(s)://` address or `s3://BUCKET`; by default, what the environment names."""
+        return cls(
+            open_target(environment.target() if target is None else os.fspath(target), key), environment.caller()
+        )
+
+    def close(self) -> None:
+        self._place.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @tool("read")
+    def search_first(
+        self, query: Query, *, limit: Limit = 5, claim: bool = True, **filters: Unpack[FilterArguments]
+    ) -> results.Verdict:
+        """Ask this before any web search. Returns a verdict (found, weak, missing, claimed), hits and the next step.
+        On weak or missing you hold a 10-minute claim, so that other agents do not research the same question."""
+        from fleetbrain.service.asking import search_first
+
+        return search_first(self._home, self._caller, query, filters, limit=limit, claim=claim)
+
+    @tool("read")
+    def search_brain(
+        self,
+        query: Query,
+        *,
+        limit: Limit = 10,
+        threshold: Threshold = DEFAULT_THRESHOLD,
+        mode: Mode = "hybrid",
+        full: bool = False,
+        max_tokens: Count | None = None,
+        **filters: Unpack[FilterArguments],
+    ) -> list[results.Hit]:
+        """Search by meaning and keywords; best first, scored 0 to 1. An empty list means nothing relevant is stored.
+        A "quoted phrase" must occur; -word must not. since and until take ISO dates or ages such as 7d."""
+        from fleetbrain.service.asking import search_brain
+
+        return search_brain(
+            self._home,
+            self._caller,
+            query,
+            filters,
+            limit=limit,
+            threshold=threshold,
+            mode=mode,
+            full=full,
+            max_tokens=max_tokens,
+        )
+
+    @tool("read")
+    def search_by_category(
+        self,
+        category: Label,
+        subcategory: Label | None = None,
+        query: Query | None = None,
+        *,
+        limit: Limit = 20,
+        offset: Offset = 0,
+        **filters: Unpack[Scoping],
+    ) -> list[results.Hit]:
+        """List a category, newest first, or search within it. Categories: knowledge, project_doc, session_record,
+        source_code, config_script, trading, media."""
+        if not category:
+            raise Invalid("category is empty; name one, such as knowledge, or use get_recent")
+        scoped = {**filters, "category": category, "subcategory": subcategory}
+        if not (query and query.strip()):
+            return reading.browse(self._home, scoped, limit, offset)
+        from fleetbrain.service.searching import search_page
+
+        return search_page(self._home, query, scoped, limit, offset)
+
+    @tool("read")
+    def get_recent(
+        self, limit: Limit = 10, *, offset: Offset = 0, **filters: Unpack[FilterArguments]
+    ) -> list[results.Hit]:
+        """List entries, newest first."""
+        return reading.browse(self._home, filters, limit, offset)
+
+    @tool("read")
+    def get_entry(
+        self,
+        entry_id: Label | None = None,
+        *,
+        collection: Label | None = None,
+        id: Address | int | None = None,
+        version: Count | None = None,
+        offset: Offset = 0,
+        max_chars: Count | None = None,
+    ) -> results.Entry:
+        """Read a whole entry, by entry_id or by collection and id. For long text, pass a hit's offset and max_chars,
+        then follow next_offset."""
+        entry = reading.find_entry(self._home, entry_id, collection, id, version)
+        return reading.whole(entry, offset, max_chars)
+
+    @tool("read")
+    def get_history(self, entry_id: Label) -> list[results.Version]:
+        """List an entry's versions and who wrote each, newest first."""
+        return reading.history(self._home, entry_id)
+
+    @tool("write")
+    def ingest_fragment(
+        self,
+        content: str | None = None,
+        *,
+        path: str | None = None,
+        input_type: Literal["file", "text", "url"] = "file",
+        source: Label = "manual",
+        title: Label | None = None,
+        category: Label | None = None,
+        subcategory: Label | None = None,
+        tags: Tags | None = None,
+        library: Label | None = None,
+        lifecycle: Label | None = None,
+        expires_at: Label | None = None,
+        source_url: Address | None = None,
+        supersedes: Label | None = None,
+        answers: Query | None = None,
+    ) -> results.Ingested:
+        """Store what you learned, for every agent. Send content: self-contained Markdown on one topic. answers takes
+        your claim_id or the question. supersedes takes the id of an entry that this corrects. Safe to repeat."""
+        from fleetbrain.service.ingesting import Fragment, ingest, text_of
+
+        fragment = Fragment(
+            content=text_of(content, path, input_type),
+            source=source,
+            title=title,
+            category=category,
+            subcategory=subcategory,
+            tags=tags,
+            library=library,
+            lifecycle=lifecycle,
+            expires_at=expires_at,
+            source_url=source_url,
+            supersedes=supersedes,
+            answers=answers,
+        )
+        return ingest(self._home, self._caller, fragment)
+
+    @tool("write", destructive=True)
+    def update_entry(
+        self, entry_id: Label, *, if_version: Count | None = None, **changes: Unpack[Changes]
+    ) -> results.Entry:
+        """Edit an entry; history is kept. An omitted field stays, null clears it. For small edits use append, or find
+        (must match once) and replace. if_version refuses to overwrite someone else's edit."""
+        from fleetbrain.service.editing import update
+
+        return update(self._home, self._caller, entry_id, if_version, changes)
+
+    @tool("write", destructive=True)
+    def delete_entry(self, entry_id: Label, *, purge: bool = False) -> results.Deleted:
+        """Delete an entry. Its history stays, unless purge (admin only) destroys every version."""
+        from fleetbrain.service.editing import delete
+
+        return delete(self._home, self._caller, entry_id, purge=purge)
+
+    @tool("read")
+    def get_gaps(self, limit: Limit = 20) -> list[results.Gap]:
+        """List the questions that agents asked and the brain still cannot answer, most asked first."""
+        from fleetbrain.service.asking import open_gaps
+
+        return open_gaps(self._home, limit)
+
+    @tool("read")
+    def get_connections(
+        self,
+        note: Address,
+        *,
+        depth: Depth = 1,
+        kind: Literal["all", "explicit", "semantic"] = "all",
+        collection: Label | None = None,
+    ) -> results.Connections:
+        """Show a note's links, backlinks and neighbours in meaning. note is an id, path, alias or (part of a) title."""
+        from fleetbrain.service.connecting import connections
+
+        return connections(self._home, note, depth, kind, collection)
+
+    @tool("read")
+    def analyze_graph(
+        self,
+        report: Literal["stats", "hubs", "bridges", "path"] = "stats",
+        *,
+        limit: Limit = 20,
+        start: Address | None = None,
+        end: Address | None = None,
+        kind: Literal["all", "explicit", "semantic"] = "all",
+        collection: Label | None = None,
+    ) -> results.GraphStats | list[results.Hub] | list[results.Bridge] | results.Route:
+        """Report on the graph of notes: stats, hubs (most connected), bridges (between topics), or the shortest path
+        from start to end."""
+        from fleetbrain.service.connecting import analyze
+
+        return analyze(self._home, report, limit, start, end, kind, collection)
+
+    @tool("read")
+    def get_stats(self) -> results.Stats:
+        """Count entries by category, collection, agent and day."""
+        return reading.stats(self._home)
+
+    @property
+    def _home(self) -> Home:
+        return cast(Home, self._place)  # `_call` runs a method's body only for a brain in this process.
+
+    def _call(self, tool: Tool, given: Arguments) -> Any:
+        tool.authorize(self._caller)
+        arguments, warnings = tool.check(given), list[str]()
+        if self._on_callers_side and arguments.get("path") is not None:
+            from fleetbrain.service.ingesting import read_on_callers_side
+
+            arguments, warnings = read_on_callers_side(arguments)
+        if isinstance(self._place, Home):
+            result = tool.method(self, **arguments)
+        else:
+            result = tool.result.validate_python(self._place.call(tool.name, arguments))
+        return result.model_copy(update={"warnings": warnings + result.warnings}) if warnings else result

@@ -1,0 +1,51 @@
+"""Commands that keep running: `serve` and `mcp`."""
+
+import sys
+from contextlib import redirect_stdout, suppress
+
+import click
+
+from fleetbrain.cli.session import Session, command
+from fleetbrain.cli.terminal import notify
+from fleetbrain.core.ports import silent
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any other than loopback needs keys.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes a free one.")
+@command
+def serve(session: Session, host: str, port: int) -> None:
+    """Serve HTTP, MCP and the console.
+
+    No key is needed while the server is on loopback and the brain has never had one.
+    """
+    from fleetbrain.server import app
+
+    home = session.home()
+    home.progress = silent
+    listener = app.listen(home, host, port)
+    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    notify(f"Serving {session.target} at {url} (MCP at {url}/mcp)")
+    if session.as_json:
+        session.show({"url": url}, str)
+    with suppress(KeyboardInterrupt):
+        app.serve(home, session.caller, listener)
+
+
+@click.command()
+@command
+def mcp(session: Session) -> None:
+    """Serve MCP on standard input and output.
+
+    \b
+      claude mcp add fleetbrain -- fleetbrain mcp
+    """
+    from fleetbrain.server.mcp import serve_stdio
+    from fleetbrain.targets import is_remote
+
+    home = None if is_remote(session.target) else session.home()
+    if home:
+        home.progress = silent
+        home.store.create()
+    with redirect_stdout(sys.__stdout__), suppress(KeyboardInterrupt):  # The transport takes the real one for itself.
+        serve_stdio(session.brain(home), session.caller, on_start=home.fill_in_background if home else None)

@@ -1,0 +1,118 @@
+"""What every command shares: `--brain` and `--json`, opening the brain, and printing the result."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import json
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing, redirect_stdout
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+
+import click
+
+from fleetbrain import environment
+from fleetbrain.cli.terminal import Meter, notify, visible
+from fleetbrain.core.limits import check_data
+
+if TYPE_CHECKING:
+    from fleetbrain.brain import Brain
+    from fleetbrain.service.home import Home
+
+T = TypeVar("T")
+Function = Callable[..., Any]
+
+
+class Session:
+    def __init__(self, named_target: str | None, as_json: bool, out: TextIO, stack: ExitStack) -> None:
+        self.named_target = named_target
+        self.target = environment.target() if named_target is None else named_target
+        self.as_json = as_json
+        self.caller = environment.caller()
+        self.meter = stack.enter_context(closing(Meter()))
+        self._out = out
+        self._stack = stack
+
+    def home(self, target: str | None = None) -> Home:
+        """For commands that need a file or an `s3://` target."""
+        from fleetbrain.targets import open_home
+
+        home = self._stack.enter_context(closing(open_home(target or self.target)))
+        home.progress = self.meter
+        return home
+
+    def brain(self, home: Home | None = None) -> Brain:
+        from fleetbrain.brain import Brain
+        from fleetbrain.targets import is_remote
+
+        if home or not is_remote(self.target):
+            return Brain(home or self.home(), self.caller)
+        return self._stack.enter_context(Brain.open(self.target))
+
+    def show(self, result: T, view: Callable[[T], Any], *, document: Any = None) -> None:
+        """Print one JSON document (`document`, if it is not just the result), or the view for people."""
+        self.meter.close()
+        for warning in getattr(result, "warnings", None) or ():
+            notify(f"warning: {warning}")
+        if self.as_json:
+            text = json.dumps(result if document is None else document, default=_plain, ensure_ascii=False)
+            self._out.buffer.write(text.encode(errors="backslashreplace") + b"\n")  # JSON is UTF-8 in any locale.
+        elif isinstance(shown := view(result), str):
+            print(visible(shown), file=self._out)
+        else:
+            from rich.console import Console
+
+            Console(file=self._out, highlight=False, markup=False, emoji=False).print(shown)
+        self._out.flush()
+
+
+def command(function: Function) -> Function:
+    """Give a command `--brain` and `--json`, and pass it a `Session`."""
+
+    @click.option(
+        "--brain", metavar="TARGET", help="A file, http(s):// address or s3://BUCKET. [default: $FLEETBRAIN_TARGET]"
+    )
+    @click.option("--json", "-j", "as_json", is_flag=True, help="Print one JSON document.")
+    @functools.wraps(function)
+    def run(brain: str | None, as_json: bool, **arguments: Any) -> None:
+        check_data(list(arguments.values()))
+        before = click.get_current_context().find_root().params
+        with ExitStack() as stack:
+            session = Session(
+                before.get("brain") if brain is None else brain,
+                as_json or bool(before.get("as_json")),
+                sys.stdout,
+                stack,
+            )
+            with redirect_stdout(sys.stderr):  # Whatever a library prints stays out of the result.
+                function(session, **arguments)
+
+    return run
+
+
+def views() -> Any:
+    """The views for people, loaded when one is needed: `--json` does without rich."""
+    from fleetbrain.cli import views
+
+    return views
+
+
+def options(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
+    """Several options as one decorator, in this order."""
+    return lambda function: functools.reduce(lambda done, decorate: decorate(done), reversed(decorators), function)
+
+
+def given(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The options that were used, so that each default is stated once, by its tool."""
+    return {
+        name: value for name, value in arguments.items() if value is not None and value is not False and value != ()
+    }
+
+
+def _plain(result: Any) -> Any:
+    return (
+        dataclasses.asdict(result)
+        if dataclasses.is_dataclass(result) and not isinstance(result, type)
+        else result.model_dump()
+    )

@@ -1,0 +1,124 @@
+"""Commands that mirror a source, and the private brain of a folder."""
+
+from __future__ import annotations
+
+import signal
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fleetbrain import environment
+from fleetbrain.cli.session import Session, command
+from fleetbrain.cli.terminal import notify
+from fleetbrain.core.errors import BrainError
+from fleetbrain.core.identity import digest
+
+if TYPE_CHECKING:
+    from fleetbrain.service.home import Home
+    from fleetbrain.service.syncing import SyncReport
+
+_LISTED_OF_A_KIND = 20
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--collection", metavar="NAME", help="[default: the folder's name, or the file's without its extension]")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Leave out what this .gitignore pattern matches.")
+@click.option("--watch", is_flag=True, help="Keep running, and follow changes.")
+@click.option(
+    "--prune", is_flag=True, help="Remove records that a JSONL file no longer has; allow emptying a collection."
+)
+@click.option("--adopt", is_flag=True, help="Take the collection over from the place that this source has moved from.")
+@command
+def index(
+    session: Session,
+    paths: tuple[Path, ...],
+    collection: str | None,
+    exclude: tuple[str, ...],
+    watch: bool,
+    prune: bool,
+    adopt: bool,
+) -> None:
+    """Index folders, files or JSONL records.
+
+    A folder is mirrored: run it again to pick up edits and deletions, or to carry on after Ctrl-C. Hidden and
+    .gitignored files, binaries and secrets are left out. The source is never written to.
+
+    \b
+      fleetbrain index ~/vault --exclude 'templates/'
+      fleetbrain index tickets.jsonl --prune
+    """
+    from fleetbrain.service import indexing
+
+    home = session.home()
+    sources = [indexing.LocalSource(path, indexing.IndexOptions(collection, exclude, prune, adopt)) for path in paths]
+    if len({source.source.collection for source in sources}) < len({source.path for source in sources}):
+        raise click.UsageError("each PATH needs a collection of its own; index them one by one, with --collection")
+    if not watch:
+        return show_sync(session, indexing.index_sources(home, session.caller, sources))
+
+    def tell(outcome: SyncReport | BrainError) -> None:
+        if isinstance(outcome, BrainError):
+            notify(f"warning: {outcome}")
+        elif not reported or outcome.added or outcome.updated or outcome.removed:
+            outcome.skipped = [each for each in outcome.skipped if each not in reported]
+            reported.extend([*outcome.skipped, {}])
+            show_sync(session, outcome)
+
+    reported: list[dict[str, str]] = []
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        indexing.watch(home, session.caller, sources, tell)
+
+
+def show_sync(session: Session, report: SyncReport) -> None:
+    session.meter.close()
+    _list_skipped(report)
+    session.show(report, summary)
+
+
+def summary(report: SyncReport) -> str:
+    counts = f"{report.added} added, {report.updated} updated, {report.unchanged} unchanged, {report.removed} removed"
+    return f"{counts}, {len(report.skipped)} skipped."
+
+
+def folder_brain(
+    session: Session, folder: Path, *, embed: bool, excludes: tuple[str, ...] = ()
+) -> tuple[Home, str | None]:
+    """A brain with the folder up to date in it, and the collection to look in if the brain holds more than that.
+
+    It is a private one unless `--brain` is given: a variable in the environment must never publish someone's notes.
+    """
+    from fleetbrain.service.collections import all_collections
+    from fleetbrain.service.indexing import IndexOptions, LocalSource, index_sources
+
+    source = LocalSource(folder, IndexOptions(excludes=excludes, prune=True))
+    if session.named_target is None:
+        environment.private_brains().mkdir(mode=0o700, parents=True, exist_ok=True)
+        home = session.home(str(environment.private_brains() / f"{digest(source.source.location, *excludes)[:24]}.db"))
+    else:
+        home = session.home()
+        home.store.create()
+        owned = (each.name for each in all_collections(home.store) if each.source == source.source.location)
+        source = LocalSource(folder, IndexOptions(next(owned, source.source.collection), excludes))
+    report = index_sources(home, session.caller, [source], embed=embed)
+    session.meter.close()
+    if report.added or report.updated:
+        _list_skipped(report)
+        for warning in report.warnings:
+            notify(f"warning: {warning}")
+    return home, None if session.named_target is None else source.source.collection
+
+
+def _list_skipped(report: SyncReport) -> None:
+    seen: Counter[str] = Counter()
+    for skipped in report.skipped:
+        seen[skipped["reason"]] += 1
+        if seen[skipped["reason"]] <= _LISTED_OF_A_KIND:
+            notify(f"skipped {skipped['path']}: {skipped['reason']}")
+    for reason, count in seen.items():
+        if count > _LISTED_OF_A_KIND:
+            notify(f"skipped {count - _LISTED_OF_A_KIND} more: {reason} (--json lists them all)")

@@ -1,0 +1,49 @@
+"""Everything that fleetbrain reads from the environment."""
+
+import getpass
+import os
+import platform
+from pathlib import Path
+
+import platformdirs
+
+from fleetbrain.core.entry import Caller
+
+
+def target() -> str:
+    return _first("FLEETBRAIN_TARGET", "SP_CLOUD_UB_URL") or str(platformdirs.user_data_path("fleetbrain") / "brain.db")
+
+
+def key() -> str | None:
+    return _first("FLEETBRAIN_KEY", "SP_API_KEY")
+
+
+def model() -> str | None:
+    """None leaves the choice to the brain: the model that its index was built with, else the default."""
+    return _first("FLEETBRAIN_MODEL")
+
+
+def model_cache() -> Path:
+    # With the user's data, not in a cache folder that the system may clear: the machine may be offline by then.
+    return Path(_first("FLEETBRAIN_MODEL_CACHE") or platformdirs.user_data_path("fleetbrain") / "models").expanduser()
+
+
+def private_brains() -> Path:
+    return platformdirs.user_cache_path("fleetbrain") / "folders"
+
+
+def caller() -> Caller:
+    """The author of writes that come without a key."""
+    agent = _first("FLEETBRAIN_AGENT", "SP_AGENT_ID") or _user()
+    return Caller(agent, _first("FLEETBRAIN_SHIP", "SP_SHIP_ID") or platform.node() or "unknown")
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "unknown"
+
+
+def _first(*names: str) -> str | None:
+    return next((value for name in names if (value := os.environ.get(name, "").strip())), None)

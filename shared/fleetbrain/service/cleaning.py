@@ -1,0 +1,73 @@
+"""Puts the fields that an agent sends into stored form, and collects warnings about them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from fleetbrain.core import limits
+from fleetbrain.core.entry import Entry
+from fleetbrain.core.errors import Invalid
+from fleetbrain.core.secrets import mask_secrets
+from fleetbrain.core.settings import Settings
+from fleetbrain.core.tags import parse_tags
+from fleetbrain.core.times import now, parse_time, to_epoch
+from fleetbrain.sources.outline import outline
+from fleetbrain.sources.properties import first_line
+
+_CODE = ("source_code", "config_script")
+
+
+class Cleaner:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._warnings: dict[str, None] = {}
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._warnings)
+
+    def warn(self, warning: str) -> None:
+        self._warnings[warning] = None
+
+    def content(self, text: str) -> str:
+        if not text.strip():
+            raise Invalid("content is empty; send the text to store")
+        limits.check_text(text)
+        return self._masked(text)
+
+    def label(self, text: str | None) -> str | None:
+        return " ".join(self._masked(text or "").split()) or None
+
+    def title(self, text: str | None, content: str) -> str:
+        return self.label(text) or first_line(content)
+
+    def category(self, name: str | None) -> str:
+        self._settings.check_category(name)
+        return name or "knowledge"
+
+    def tags(self, given: str | Iterable[str] | None) -> tuple[str, ...]:
+        tags = parse_tags(map(self._masked, [given] if isinstance(given, str) else given or ()))
+        if len(tags) > limits.ADVISED_TAGS:
+            self.warn(f"{len(tags)} tags are kept, but more than {limits.ADVISED_TAGS} make poor filters")
+        return tags
+
+    def expires_at(self, text: str | None) -> str | None:
+        moment = parse_time(text, "expires_at") if text else None
+        if moment and to_epoch(moment) <= to_epoch(now()):
+            self.warn(f"expires_at {moment} has passed, so searches leave this entry out")
+        return moment
+
+    def _masked(self, text: str) -> str:
+        if not (text and self._settings.mask_secrets):
+            return text
+        masked, kinds = mask_secrets(text)
+        for kind in kinds:
+            self.warn(f"a secret ({kind}) was masked before storing; if it is real, rotate it")
+        return masked
+
+
+def outlined(entry: Entry) -> Entry:
+    """The entry with the headings and links of its content. In code, `#` opens a comment and `[[` a list."""
+    if entry.category in _CODE:
+        return replace(entry, markdown=False, headings=(), links=())
+    found = outline(entry.content)
+    return replace(entry, markdown=True, headings=found.headings, links=found.links)

@@ -1,0 +1,81 @@
+"""Changing and deleting entries."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from fleetbrain import results
+from fleetbrain.core.entry import Caller, Entry
+from fleetbrain.core.errors import Conflict, Forbidden, Invalid, shown
+from fleetbrain.core.succession import finish_succession, require_editable
+from fleetbrain.core.times import now
+from fleetbrain.service.cleaning import Cleaner, outlined
+from fleetbrain.service.home import Home
+from fleetbrain.service.ingesting import SLOW_CHARS
+from fleetbrain.service.reading import whole
+
+
+def update(
+    home: Home, caller: Caller, entry_id: str, if_version: int | None, changes: Mapping[str, Any]
+) -> results.Entry:
+    _check_combination(changes)
+    clean = Cleaner(home.backend.settings)
+    cleaners = {"category": clean.category, "tags": clean.tags, "expires_at": clean.expires_at}
+    cleaners |= dict.fromkeys(("subcategory", "lifecycle", "source_url"), clean.label)
+    fields: dict[str, Any] = {name: cleaners[name](value) for name, value in changes.items() if name in cleaners}
+
+    def edit(present: Entry) -> Entry:
+        if caller.request in present.requests:
+            return present
+        require_editable(present)
+        if if_version not in (None, present.version):
+            raise Conflict(f"entry {entry_id} is at version {present.version}, not {shown(if_version)}; read it again")
+        content = _new_content(present.content, changes)
+        content = present.content if content is None else clean.content(content)
+        title = clean.title(changes["title"], content) if "title" in changes else present.title
+        edited = replace(present, title=title, content=content, **fields)
+        return present if edited == present else outlined(replace(edited, updated_at=now()))
+
+    entry = home.ledger.change(entry_id, caller, edit).after
+    _, warnings = home.settle([entry_id], slow=len(entry.content) > SLOW_CHARS)
+    return whole(entry, warnings=clean.warnings + warnings)
+
+
+def delete(home: Home, caller: Caller, entry_id: str, *, purge: bool) -> results.Deleted:
+    if purge and not caller.may("admin"):
+        raise Forbidden(f"purge needs a key with scope admin, and this one has {caller.scope}; delete without purge")
+
+    def edit(present: Entry) -> Entry:
+        if not (present.deleted and (purge or caller.request in present.requests)):
+            require_editable(present)
+        return replace(present, deleted=True)
+
+    if (before := home.ledger.require(entry_id)).deleted:
+        finish_succession(home.ledger, before)  # An earlier delete may have died between its two writes.
+    with home.store.batch():
+        touched = [entry_id, *finish_succession(home.ledger, home.ledger.change(entry_id, caller, edit).after)]
+    if purge:
+        home.ledger.purge(entry_id)
+        home.index.shred(entry_id)
+    home.settle(touched)
+    return results.Deleted(entry_id=entry_id, deleted=True)
+
+
+def _check_combination(changes: Mapping[str, Any]) -> None:
+    if not changes:
+        raise Invalid("there is nothing to change; give a field such as title, content or tags")
+    if ("find" in changes) != ("replace" in changes) or changes.get("find") == "":
+        raise Invalid("find and replace go together: the text that is there now, and what it becomes")
+    if len(ways := [name for name in ("content", "append", "find") if name in changes]) > 1:
+        raise Invalid(f"{' and '.join(ways)} both change the text; use one of them at a time")
+
+
+def _new_content(content: str, changes: Mapping[str, Any]) -> str | None:
+    if addition := changes.get("append"):
+        return content + ("" if content.endswith("\n") or addition[0].isspace() else "\n") + str(addition)
+    if wanted := changes.get("find"):
+        if (count := content.count(wanted)) != 1:
+            advice = "include more of the text around it" if count else "read the entry, and copy the text exactly"
+            raise Invalid(f"find {shown(wanted)} matches {count} times, and must match once; {advice}")
+        return content.replace(wanted, changes["replace"])
+    return changes.get("content")

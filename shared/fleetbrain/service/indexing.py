@@ -1,0 +1,119 @@
+"""`index`: a local folder, file or JSONL file into a brain; and `--watch`."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fleetbrain.core.entry import Caller
+from fleetbrain.core.errors import BrainError
+from fleetbrain.service.home import Home
+from fleetbrain.service.syncing import Source, Sync, SyncReport
+from fleetbrain.sources.files import File, file_records
+from fleetbrain.sources.folder import existing, local_file, printable, walk
+from fleetbrain.sources.kinds import kind_of
+from fleetbrain.sources.records import Record, Skipped
+
+_WATCH_MILLISECONDS = 300
+
+
+@dataclass(frozen=True)
+class IndexOptions:
+    collection: str | None = None
+    excludes: Sequence[str] = ()
+    prune: bool = False
+    adopt: bool = False
+
+
+class LocalSource:
+    """A path to index. It remembers the files that it has read, so that a second `sync` opens only changed ones."""
+
+    def __init__(self, path: str | Path, options: IndexOptions) -> None:
+        self.path = existing(path)
+        self._options = options
+        self._is_folder = self.path.is_dir()
+        self._upserts = not self._is_folder and kind_of(self.path.name) == "jsonl"
+        name = options.collection or printable(self.path.name if self._is_folder else self.path.stem)
+        self.source = Source(printable(str(self.path)), "file", name, insist=options.collection is not None)
+        self._read: dict[str, object] = {}
+
+    def sync(self, home: Home, caller: Caller, report: SyncReport) -> list[str]:
+        """Returns the ids of the entries that changed."""
+        existing(self.path)
+        found = list(walk(self.path, self._options.excludes)) if self._is_folder else [local_file(self.path)]
+        sync = Sync(home, caller, self.source, adopt=self._options.adopt, report=report)
+        sync.take(self._records(home, sync, found))
+        if self._options.prune or not self._upserts:
+            sync.prune(may_empty=self._options.prune)
+        sync.finish()
+        self._read = {file.path: file.stamp for file in found if isinstance(file, File)}
+        return sync.changed
+
+    def may_hold(self, path: Path) -> bool:
+        """Whether a change at `path` could matter. The brain's own file may lie in the folder, and never does."""
+        if not path.is_relative_to(self.path):
+            return False
+        hidden = any(part.startswith(".") and part != ".gitignore" for part in path.relative_to(self.path).parts)
+        return not hidden and not path.name.endswith(("-wal", "-shm", ".db"))
+
+    def _records(self, home: Home, sync: Sync, found: Sequence[File | Skipped]) -> Iterator[Record | Skipped]:
+        records = 0
+        for done, file in enumerate(found, 1):
+            if isinstance(file, Skipped):
+                yield file
+            elif self._read.get(file.path) == file.stamp:
+                sync.keep(file.path)
+            else:
+                for record in file_records(file):
+                    yield record
+                    records += 1
+                    if self._upserts:
+                        home.progress("Reading", records, None)
+            if not self._upserts:
+                home.progress("Reading", done, len(found))
+
+
+def index_sources(home: Home, caller: Caller, sources: Sequence[LocalSource], *, embed: bool = True) -> SyncReport:
+    """Everything is stored, and found by keyword, before the slow work of embedding starts."""
+    report = SyncReport()
+    changed = [entry_id for source in sources for entry_id in source.sync(home, caller, report)]
+    if embed:
+        embed_synced(home, changed, report)
+    return report
+
+
+def embed_synced(home: Home, changed: Sequence[str], report: SyncReport) -> None:
+    """With whatever an interrupted run left pending."""
+    report.warnings += home.settle(list(dict.fromkeys([*home.index.pending(), *changed])), slow=True)[1]
+
+
+def watch(
+    home: Home,
+    caller: Caller,
+    sources: Sequence[LocalSource],
+    tell: Callable[[SyncReport | BrainError], None],
+    stop: threading.Event | None = None,
+) -> None:
+    """Sync now, and again after every change, until stopped. Only the first sync's failure is fatal."""
+    import watchfiles
+
+    # A file's folder is watched in its place, since editors save by replacing the file.
+    paths = {source.path if source.path.is_dir() else source.path.parent for source in sources}
+    changes = watchfiles.watch(
+        *paths,
+        watch_filter=None,
+        debounce=_WATCH_MILLISECONDS,
+        stop_event=stop,
+        rust_timeout=_WATCH_MILLISECONDS,
+        yield_on_timeout=True,
+        ignore_permission_denied=True,
+    )
+    next(changes, None)  # Watching begins before the first sync, so no edit falls between the two.
+    tell(index_sources(home, caller, sources))
+    home.fill_in_background()
+    for changed in changes:
+        if any(source.may_hold(Path(path)) for _, path in changed for source in sources):
+            try:
+                tell(index_sources(home, caller, sources))
+            except BrainError as error:
+                tell(error)

@@ -1,0 +1,95 @@
+"""The way of a query: parse, embed, fetch candidates, rank, read the best from the record, cut excerpts."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from fleetbrain.core import limits
+from fleetbrain.core.documents import batched
+from fleetbrain.core.entry import Entry
+from fleetbrain.core.errors import Invalid, Unavailable
+from fleetbrain.core.filters import Filters, title_facet
+from fleetbrain.core.identity import ENTRY_ID
+from fleetbrain.core.ports import Floats, Probe
+from fleetbrain.results import Hit
+from fleetbrain.retrieval.calibration import Calibration, calibrate
+from fleetbrain.retrieval.excerpts import excerpt
+from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode, parse_query
+from fleetbrain.retrieval.ranking import Ranked, rank, weights
+from fleetbrain.service.home import Home
+from fleetbrain.service.reading import check_window, parse_filters
+from fleetbrain.service.replies import hit
+
+POOL = limits.RESULTS
+"""Candidates from each side. It does not follow `limit`, so neither does any score."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """A ranking, not yet read from the record."""
+
+    home: Home
+    filters: Filters
+    ranked: list[Ranked]
+    weights: dict[str, float]
+    vector: Floats | None
+    complete: bool
+    """False while entries that could not be searched by meaning are waiting for their vectors."""
+
+    def hits(self, limit: int, offset: int = 0, *, full: bool = False) -> list[Hit]:
+        found = islice(self._entries(self.ranked[offset:], limit), limit)
+        hits = [hit(entry, each.score, excerpt(entry, self.weights, each.span), full=full) for each, entry in found]
+        if not (hits or offset or self.complete):
+            raise Unavailable("nothing matched so far, but some entries are still being embedded; try again shortly")
+        return hits
+
+    def _entries(self, ranked: list[Ranked], at_once: int) -> Iterator[tuple[Ranked, Entry]]:
+        # The record has the last word: what was deleted or corrected is gone at once, however far the index trails.
+        for batch in batched(ranked, at_once):
+            entries = {entry.entry_id: entry for entry in self.home.ledger.get_many([each.entry_id for each in batch])}
+            for each in batch:
+                if (entry := entries.get(each.entry_id)) and self.filters.admits(entry):
+                    yield each, entry
+
+
+def search(
+    home: Home,
+    text: str,
+    filters: Filters,
+    *,
+    mode: Mode = "hybrid",
+    threshold: float = DEFAULT_THRESHOLD,
+    size: int = POOL,
+) -> Search:
+    if not text.strip():
+        raise Invalid("the query is empty; give some words, or list entries with get_recent")
+    query = parse_query(text)
+    vector, model, calibration, complete = None, None, Calibration(), True
+    if mode != "keyword" and query.words:
+        embedder = home.embedder()
+        if not (complete := not home.index.pending(1)):
+            home.catch_up()
+            complete = not home.fills_in_background
+        vector, model, calibration = embedder.embed_query(query.text), embedder.name, calibrate(embedder)
+    probe = Probe(
+        filters=filters,
+        size=size,
+        terms=query.terms,
+        core=len(query.words),
+        phrases=query.phrases,
+        excluded=query.excluded,
+        title=title_facet(text),
+        vector=vector,
+        model=model,
+    )
+    pool = home.index.candidates(probe)
+    ranked = rank(query, pool, mode, calibration, threshold)
+    if ENTRY_ID.fullmatch(named := text.strip().lower()):
+        ranked = [Ranked(named, 1.0, (0, 0)), *(each for each in ranked if each.entry_id != named)]
+    return Search(home, filters, ranked, weights(query, pool), vector, complete)
+
+
+def search_page(home: Home, text: str, given: Mapping[str, Any], limit: int, offset: int) -> list[Hit]:
+    check_window(limit, offset)
+    return search(home, text, parse_filters(home, given), size=max(POOL, offset + limit)).hits(limit, offset)

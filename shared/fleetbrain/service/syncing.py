@@ -1,0 +1,201 @@
+"""Makes a brain's entries agree with a source's records, whatever kind of source it is."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from fleetbrain.core.documents import batched
+from fleetbrain.core.entry import Caller, Entry
+from fleetbrain.core.errors import Conflict, Invalid, TooLarge
+from fleetbrain.core.identity import nfc, record_identity
+from fleetbrain.core.ledger import members_prefix
+from fleetbrain.core.times import now
+from fleetbrain.service import collections
+from fleetbrain.service.home import Home
+from fleetbrain.sources.records import Note, NothingToIndex, Record, Skipped
+
+_BATCH_RECORDS = 100
+_BATCH_CHARS = 300_000
+_BATCH_SECONDS = 1.0
+
+
+@dataclass
+class SyncReport:
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    skipped: list[dict[str, str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Source:
+    location: str
+    """What owns the collections: a real path, or an address."""
+    kind: str
+    """Shown as each entry's `source`."""
+    collection: str
+    insist: bool = False
+    """Put every record in `collection`, even one that names another."""
+
+
+class Sync:
+    """`take` the source's records, `prune` what it no longer has, then `finish`. It may be cut off at any point."""
+
+    def __init__(
+        self, home: Home, caller: Caller, source: Source, *, adopt: bool = False, report: SyncReport | None = None
+    ) -> None:
+        self.report = report or SyncReport()
+        self.changed: list[str] = []
+        self._home = home
+        self._caller = caller
+        self._source = source
+        self._adopt = adopt
+        self._categories = home.backend.settings.all_categories
+        self._owned: set[str] = set()
+        self._seen: dict[str, str] = {}  # entry id -> the origin that holds it
+        self._identities: set[str] = set()
+        self._unread: set[str] = set()
+        home.store.create()
+
+    def take(self, items: Iterable[Record | Skipped]) -> None:
+        """Files are parsed with no lock held, and written a batch at a time."""
+        batch: list[tuple[Record, str, Note]] = []
+        chars, flushed = 0, time.monotonic()
+        for item in items:
+            if isinstance(item, Skipped):
+                self._skip(item)
+            elif note := self._read_if_changed(item, collection := self._collection_of(item)):
+                batch.append((item, collection, note))
+                chars += len(note.content)
+            if len(batch) >= _BATCH_RECORDS or chars > _BATCH_CHARS or time.monotonic() > flushed + _BATCH_SECONDS:
+                self._write(batch)
+                batch, chars, flushed = [], 0, time.monotonic()
+        self._write(batch)
+
+    def keep(self, origin: str) -> None:
+        """Leave the entries of a file or folder as they are, without reading it."""
+        self._unread.add(origin)
+
+    def prune(self, *, may_empty: bool, origin: str | None = None) -> None:
+        """Remove the entries that were not taken: of the whole source, or of one `origin` in it."""
+        store = self._home.store
+        for collection in self._collections():
+            marks = list(store.keys(members_prefix(collection, origin)))
+            stale = [mark for mark in marks if not self._is_current(collection, mark)]
+            if stale and not (may_empty or self._seen or self._unread):
+                raise Conflict(
+                    f"{self._source.location} has nothing to index, so collection {collection!r} was left as it is; "
+                    "pass --prune to empty it"
+                )
+            for batch in batched(stale, _BATCH_RECORDS):
+                with store.batch():
+                    for mark in batch:
+                        self._remove(collection, mark)
+
+    def finish(self) -> SyncReport:
+        for collection in self._collections():
+            collections.mark_synced(self._home.store, collection)
+        return self.report
+
+    def _collections(self) -> list[str]:
+        everything = collections.all_collections(self._home.store)
+        return [each.name for each in everything if each.source == self._source.location]
+
+    def _collection_of(self, record: Record) -> str:
+        name = nfc(self._source.collection if self._source.insist else record.collection or self._source.collection)
+        if name not in self._owned:
+            collections.own(self._home.store, name, self._source.location, adopt=self._adopt)
+            self._owned.add(name)
+        return name
+
+    def _read_if_changed(self, record: Record, collection: str) -> Note | None:
+        present = self._home.ledger.find(record_identity(collection, record.id))
+        if present.identity in self._identities:
+            self._skip(Skipped(record.place, f"the id {record.id!r} came earlier in this source; the first is kept"))
+            return None
+        note = None
+        if _agrees(present, record):
+            self.report.unchanged += 1
+            self._seen[present.entry_id] = record.origin
+        else:
+            try:
+                note = record.read()
+            except NothingToIndex as error:
+                self._skip(Skipped(record.place, str(error)))
+                return None
+            except (Invalid, TooLarge) as error:
+                self._skip(Skipped(record.place, str(error), unread=record.origin))
+                return None
+            self.report.warnings += (f"{record.place}: {warning}" for warning in note.warnings)
+        self._identities.add(present.identity)
+        return note
+
+    def _write(self, batch: list[tuple[Record, str, Note]]) -> None:
+        if not batch:
+            return
+        with self._home.store.batch():
+            for record, collection, note in batch:
+                edit = partial(self._entry, record, collection, note)
+                change = self._home.ledger.upsert(record_identity(collection, record.id), self._caller, edit)
+                self._seen[change.after.entry_id] = record.origin
+                self.changed.append(change.after.entry_id)
+                if change.before.deleted or not change.before.version:
+                    self.report.added += 1
+                else:
+                    self.report.updated += 1
+
+    def _entry(self, record: Record, collection: str, note: Note, present: Entry) -> Entry:
+        if _agrees(present, record):
+            return present  # Another sync got here first.
+        known = present.version and not present.deleted
+        fields = {name: value for name, value in vars(note).items() if name != "warnings"}
+        fields["category"] = note.category if note.category in self._categories else "knowledge"
+        fields["created_at"] = note.created_at or (present.created_at if known else record.modified or "")
+        fields["updated_at"] = note.updated_at or ((record.modified or now()) if known else None)
+        return Entry(
+            entry_id=present.entry_id,
+            identity=present.identity,
+            source=self._source.kind,
+            agent_id=present.agent_id,
+            source_ship=present.source_ship,
+            collection=collection,
+            id=record.id,
+            origin=record.origin,
+            fingerprint=record.fingerprint,
+            **fields,
+        )
+
+    def _skip(self, skipped: Skipped) -> None:
+        self.report.skipped.append({"path": skipped.path, "reason": skipped.reason})
+        if skipped.unread is not None:
+            self.keep(skipped.unread)
+
+    def _is_current(self, collection: str, mark: str) -> bool:
+        entry_id = mark.rpartition("/")[2]
+        return entry_id in self._seen and mark == members_prefix(collection, self._seen[entry_id]) + entry_id
+
+    def _remove(self, collection: str, mark: str) -> None:
+        """Delete the entry that a mark stands for, unless it has moved to another file or its file went unread."""
+        entry_id = mark.rpartition("/")[2]
+
+        def marked(entry: Entry) -> bool:
+            return not entry.deleted and mark == members_prefix(collection, entry.origin or "") + entry_id
+
+        if (entry := self._home.ledger.get(entry_id)) and marked(entry):
+            parts = (entry.origin or "").split("/")
+            folders = ("".join(f"{part}/" for part in parts[:depth]) for depth in range(len(parts)))
+            if not self._unread.isdisjoint([entry.origin, *folders]):
+                return
+            change = self._home.ledger.change(
+                entry_id, self._caller, lambda it: replace(it, deleted=True) if marked(it) else it
+            )
+            self.report.removed += change.written
+            self.changed.append(entry_id)
+        self._home.store.delete(mark)
+
+
+def _agrees(entry: Entry, record: Record) -> bool:
+    return not entry.deleted and (entry.fingerprint, entry.origin) == (record.fingerprint, record.origin)

@@ -1,0 +1,88 @@
+"""No test sees the user's brain, keys or AWS account. Only the model's folder is shared, so it downloads once."""
+
+import os
+from contextlib import closing
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from fleetbrain import environment
+from fleetbrain.backends.embedded.backend import EmbeddedBackend
+from fleetbrain.retrieval.embedding import DEFAULT_MODEL, load_embedder
+from fleetbrain.service.home import Home
+from tests.fakes import FakeEmbedder
+from tests.helpers import agent
+
+pytest_plugins = ["tests.stack.fixtures"]
+
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+MODEL_CACHE = environment.model_cache()
+for _name in [name for name in os.environ if name.startswith(("FLEETBRAIN_", "SP_"))]:
+    if not _name.startswith("FLEETBRAIN_TEST_"):
+        del os.environ[_name]
+os.environ["FLEETBRAIN_MODEL_CACHE"] = str(MODEL_CACHE)
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("user")
+    monkeypatch.setenv("FLEETBRAIN_TARGET", str(folder / "default.db"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+
+
+@pytest.fixture(scope="session")
+def model():
+    return load_embedder(DEFAULT_MODEL, MODEL_CACHE)
+
+
+@pytest.fixture
+def path(tmp_path):
+    """Where the embedded brain is."""
+    return tmp_path / "brain.db"
+
+
+@pytest.fixture
+def embedded_backend(path):
+    with closing(EmbeddedBackend(str(path))) as backend:
+        yield backend
+
+
+@pytest.fixture(params=["embedded"])
+def backend(request):
+    """Each home in turn: a test that uses it, `home` or `brain` is a contract that both must keep."""
+    backend = request.getfixturevalue(f"{request.param}_backend")
+    backend.store.create()
+    return backend
+
+
+@pytest.fixture
+def home(backend, model):
+    return Home(backend, lambda _: model)
+
+
+@pytest.fixture
+def brain(home):
+    return agent(home, "ada", "admin")
+
+
+@pytest.fixture
+def fake():
+    return FakeEmbedder()
+
+
+@pytest.fixture
+def fake_home(backend, fake):
+    """Each home, with the fake model."""
+    return Home(backend, lambda _: fake, fake.name)
+
+
+@pytest.fixture
+def local(embedded_backend, fake):
+    """The embedded home with the fake model, for tests in which neither the home nor the model is the point."""
+    embedded_backend.store.create()
+    return Home(embedded_backend, lambda _: fake, fake.name)
