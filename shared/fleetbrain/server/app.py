@@ -1,8 +1,8 @@
-"""`fleetbrain serve`: the tools over HTTP and MCP, on Starlette and uvicorn."""
+"""`fleetbrain serve`: the tools over HTTP and MCP, and the console, on Starlette and uvicorn."""
 
 import socket
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 import uvicorn
@@ -18,7 +18,7 @@ from fleetbrain.core.entry import Caller
 from fleetbrain.core.errors import BrainError, Invalid, NotFound, shown
 from fleetbrain.core.filters import Filters
 from fleetbrain.fleet.keys import ever_had_keys
-from fleetbrain.server import api, mcp
+from fleetbrain.server import api, console, mcp
 from fleetbrain.server.deadline import in_time
 from fleetbrain.server.openapi import openapi_reply
 from fleetbrain.service.home import Home
@@ -28,14 +28,21 @@ from fleetbrain.service.searching import search
 def create_app(gate: api.Gate) -> Starlette:
     transport = mcp.http_transport(gate)
 
-    async def call_tool(request: Request) -> Response:
+    async def admitted(request: Request, answer: Callable[[Caller, bytes], api.Reply]) -> Response:
         try:
             # The caller is known before the body is read, so a stranger cannot make the server hold 4 MiB.
-            brain = gate.brain(await in_time(lambda: gate.admit(request.headers)))
+            caller = await in_time(lambda: gate.admit(request.headers))
             body = await _read_body(request)
-            return _response(await in_time(lambda: api.answer(brain, request.path_params["tool"], body)))
+            return _response(await in_time(lambda: answer(caller, body)))
         except Exception as error:
             return _response(api.error_reply(api.explained(error)))
+
+    async def call_tool(request: Request) -> Response:
+        tool = request.path_params["tool"]
+        return await admitted(request, lambda caller, body: api.answer(gate.brain(caller), tool, body))
+
+    async def console_text(request: Request) -> Response:
+        return await admitted(request, lambda _, body: console.entry_text(gate.home, body))
 
     class McpEndpoint:
         async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -58,6 +65,9 @@ def create_app(gate: api.Gate) -> Starlette:
         Route("/v1/openapi.json", lambda _: _response(openapi_reply())),
         Route("/v1/{tool}", call_tool, methods=["POST"]),
         Route("/mcp", McpEndpoint()),
+        Route("/", _console_page),
+        Route("/console/text", console_text, methods=["POST"]),
+        Route("/console/{file}", _console_page),
     ]
     return Starlette(routes=routes, lifespan=lifespan, exception_handlers={HTTPException: _no_route})
 
@@ -104,6 +114,13 @@ async def _read_body(request: Request) -> bytes:
     except ClientDisconnect:
         raise Invalid("the request ended before its body did") from None
     return bytes(body)
+
+
+async def _console_page(request: Request) -> Response:
+    file = request.path_params.get("file")
+    if not (reply := console.page(f"/console/{file}" if file else "/")):
+        raise HTTPException(404)
+    return _response(reply)
 
 
 async def _no_route(request: Request, error: Exception) -> Response:
