@@ -13,7 +13,7 @@ from fleetbrain.service.home import Home
 from tests.fakes import FakeEmbedder
 from tests.helpers import agent
 
-pytest_plugins = ["tests.stack.fixtures"]
+pytest_plugins = ["tests.stack.fixtures", "tests.stack.cloud"]
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -52,7 +52,7 @@ def embedded_backend(path):
         yield backend
 
 
-@pytest.fixture(params=["embedded"])
+@pytest.fixture(params=["embedded", "cloud"])
 def backend(request):
     """Each home in turn: a test that uses it, `home` or `brain` is a contract that both must keep."""
     backend = request.getfixturevalue(f"{request.param}_backend")

@@ -18,6 +18,11 @@ def key() -> str | None:
     return _first("FLEETBRAIN_KEY", "SP_API_KEY")
 
 
+def opensearch_login() -> str | None:
+    """USER:PASSWORD, for a self-hosted OpenSearch."""
+    return _first("FLEETBRAIN_OPENSEARCH_LOGIN")
+
+
 def model() -> str | None:
     """None leaves the choice to the brain: the model that its index was built with, else the default."""
     return _first("FLEETBRAIN_MODEL")

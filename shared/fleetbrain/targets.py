@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from fleetbrain import environment
@@ -33,11 +35,34 @@ def open_home(target: str) -> Home:
     return Home(_backend(target), partial(load_embedder, cache_dir=environment.model_cache()), environment.model())
 
 
+def handle_message(home: Home, body: str, seconds_left: Callable[[], float]) -> list[str]:
+    """Do what a message of the queue asks, or raise if it must be tried again. Returns a line for each unread file."""
+    from fleetbrain.service.messages import handle
+
+    return handle(home, body, seconds_left)
+
+
+def bucket_of(target: str) -> str:
+    if not target.lower().startswith("s3://"):
+        raise Invalid(f"this command needs an s3:// target, and {shown(target)} is none; name one with --brain")
+    return target[len("s3://") :].removesuffix("/")
+
+
+def require_aws() -> None:
+    if not (find_spec("boto3") and find_spec("opensearchpy")):
+        raise Invalid("an s3:// target needs more libraries; install them with `pip install 'fleetbrain[aws]'`")
+
+
 def _backend(target: str) -> Backend:
     if is_remote(target):
         raise Invalid(
             f"this command needs a file or an s3:// target, and {shown(target)} is a server; name one with --brain"
         )
+    if target.lower().startswith("s3://"):
+        require_aws()
+        from fleetbrain.backends.aws.backend import CloudBackend
+
+        return CloudBackend(bucket_of(target))
     if not target.strip() or "\0" in target or re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", target):
         raise Invalid(f"{shown(target)} is not a target; give a file path, an http(s):// address or s3://BUCKET")
     from fleetbrain.backends.embedded.backend import EmbeddedBackend

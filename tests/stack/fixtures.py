@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import pytest
 import urllib3
@@ -27,13 +27,13 @@ def skip_if_unavailable() -> Iterator[None]:
 
 @pytest.fixture(scope="session")
 def opensearch_url() -> Iterator[str]:
-    with skip_if_unavailable(), opensearch() as url:
+    with skip_if_unavailable(), _running("FLEETBRAIN_TEST_OPENSEARCH") or opensearch() as url:
         yield url
 
 
 @pytest.fixture(scope="session")
 def localstack_url() -> Iterator[str]:
-    with skip_if_unavailable(), localstack() as url:
+    with skip_if_unavailable(), _running("FLEETBRAIN_TEST_LOCALSTACK") or localstack() as url:
         yield url
 
 
@@ -45,13 +45,14 @@ def ministack_url() -> Iterator[str]:
 
 @pytest.fixture
 def serverless(opensearch_url: str) -> Iterator[ServerlessProxy]:
-    """A fresh proxy. The indexes that appear during the test are deleted after it."""
-    before = _indexes(opensearch_url)
+    """A fresh proxy. The indexes that the test wrote to are deleted after it."""
     with ServerlessProxy(opensearch_url) as proxy:
         yield proxy
-    for index in _indexes(opensearch_url) - before:
+    written = {request.path.split("/")[1] for request in proxy.requests if request.method in ("PUT", "POST")}
+    for index in (name for name in written if name[:1].isalpha()):
         urllib3.request("DELETE", f"{opensearch_url}/{index}", timeout=30)
 
 
-def _indexes(url: str) -> set[str]:
-    return set(urllib3.request("GET", f"{url}/_alias", timeout=30).json())
+def _running(variable: str) -> AbstractContextManager[str] | None:
+    """A service that is up already, on 127.0.0.1, spares each run half a minute."""
+    return nullcontext(url) if (url := os.environ.get(variable, "")).startswith("http://127.0.0.1:") else None

@@ -12,6 +12,8 @@ from tests.stack.aws import REGION, SECRET_KEY
 from tests.stack.loopback import Request
 
 SERVICE = "aoss"
+SECRETS: dict[str, str] = {}
+"""Secret keys by key id, where it is not the dummy one."""
 AUTHORIZATION = re.compile(
     r"AWS4-HMAC-SHA256 Credential=(?P<key>[^/]+)/\d{8}/(?P<scope>[^/]+/[^/]+)/aws4_request, ?"
     r"SignedHeaders=(?P<headers>[^,]+), ?Signature=(?P<signature>[0-9a-f]{64})"
@@ -41,6 +43,6 @@ def signature_problem(request: Request) -> str | None:
         params=parse_qsl(request.query, keep_blank_values=True),
     )
     signed.context["timestamp"] = request.headers["x-amz-date"]
-    signer = SigV4Auth(Credentials(claim["key"], SECRET_KEY), SERVICE, REGION)
+    signer = SigV4Auth(Credentials(claim["key"], SECRETS.get(claim["key"], SECRET_KEY)), SERVICE, REGION)
     expected = signer.signature(signer.string_to_sign(signed, signer.canonical_request(signed)), signed)
     return None if claim["signature"] == expected else "The signature does not match the request"

@@ -6,7 +6,7 @@ from typing import NoReturn
 import click
 
 from fleetbrain import __version__
-from fleetbrain.cli import operating, reading, serving, syncing, terminal, writing
+from fleetbrain.cli import cloud, operating, reading, serving, syncing, terminal, writing
 
 
 class _Sections(click.Group):
@@ -66,6 +66,7 @@ _COMMANDS: dict[str, list[click.Command]] = {
         operating.import_,
         operating.undo,
         operating.settings,
+        cloud.configure,
         completion,
     ],
 }

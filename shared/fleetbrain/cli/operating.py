@@ -66,7 +66,7 @@ def _checked(report: CheckReport) -> str:
     lines = [
         f"{state}: {', '.join(f'{count} {name}' for name, count in counts.items() if count or name == 'entries')}."
     ]
-    faults = {"missing": report.missing, "stale": report.stale, "orphaned": report.orphaned}
+    faults = {"missing": report.missing, "stale": report.stale, "orphaned": report.orphaned, "files": report.files}
     return "\n".join(lines + [f"{len(ids)} {name}: {' '.join(ids[:10])}" for name, ids in faults.items() if ids])
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Protocol, TypeAlias
 
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.errors import Unavailable
@@ -25,6 +25,9 @@ Body: TypeAlias = dict[str, Any]
 
 FORMAT = 1
 """The version of stored documents and of exports."""
+
+SOURCES = "sources/"
+"""Where a bucket's drop zone is."""
 
 
 class Document(NamedTuple):
@@ -193,11 +196,19 @@ class Index(Protocol):
     def shred(self, entry_id: str) -> None:
         """Destroy every leftover of a purged entry."""
 
-    def beside(self, model: str) -> Index:
+    def beside(self, model: str, dimensions: int) -> Index:
         """An index to fill while this one serves."""
 
     def activate(self) -> None:
         """Make this index, which `beside` made, the one that serves."""
+
+
+class IndexUnavailable(Unavailable):
+    """An index that lives elsewhere did not do as asked."""
+
+
+class IndexMissing(IndexUnavailable):
+    """It has been deleted. Only `reindex` helps."""
 
 
 def other_model(indexed: str, offered: str) -> Unavailable:
@@ -211,9 +222,45 @@ def other_model(indexed: str, offered: str) -> Unavailable:
 class Queue(Protocol):
     """Hands entries to an indexer elsewhere, which also hears of every write by itself."""
 
-    def send(self, entry_ids: Iterable[str]) -> None: ...
+    def send(self, messages: Iterable[Body]) -> None: ...
 
-    def backlog(self) -> int: ...
+    def backlog(self) -> int:
+        """About how many messages are waiting or being handled."""
+
+
+class Upload(NamedTuple):
+    """One state of a file in the drop zone."""
+
+    name: str
+    """Below the drop zone's root, as it was uploaded."""
+    size: int
+    modified: str
+    stamp: str
+    """Changes whenever the content does."""
+
+
+class DropZone(Protocol):
+    """Files that users copy to a brain, in a folder for each collection."""
+
+    @property
+    def location(self) -> str: ...
+
+    def find(self, name: str) -> Upload | None: ...
+
+    def uploads(self, prefix: str = "") -> Iterator[Upload]: ...
+
+    def open(self, upload: Upload) -> BinaryIO:
+        """Reading raises `Unavailable` once the file has changed."""
+
+
+class Cloud(Protocol):
+    """What only the cloud home has. Its Store is slow to answer and commits nothing together, so calls may overlap."""
+
+    @property
+    def drop_zone(self) -> DropZone: ...
+
+    def building(self) -> Index | None:
+        """The index that a `reindex` is filling."""
 
 
 class Backend(Protocol):
@@ -227,6 +274,9 @@ class Backend(Protocol):
 
     @property
     def queue(self) -> Queue | None: ...
+
+    @property
+    def cloud(self) -> Cloud | None: ...
 
     @property
     def settings(self) -> Settings: ...

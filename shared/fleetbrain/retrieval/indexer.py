@@ -1,28 +1,53 @@
 """Brings an index up to the record: entry -> chunks -> vectors -> index."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from fleetbrain.core.documents import attempts
+from fleetbrain.core.documents import attempts, batched
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.identity import digest
 from fleetbrain.core.ledger import Ledger
-from fleetbrain.core.ports import Chunk, Embedder, Index
+from fleetbrain.core.ports import Chunk, Embedder, Index, Store
 from fleetbrain.retrieval.chunking import passages
 
+_INSTALMENT = 128
 
-def converge(ledger: Ledger, index: Index, embedder: Embedder, entry_ids: Sequence[str]) -> None:
+
+def converge(ledger: Ledger, index: Index, embedder: Embedder | None, entry_ids: Sequence[str]) -> None:
     """Read the present state, write it, read again, and start over on whatever moved.
 
     So it does not matter why this runs, how often, or beside how many others: the last write of each entry is
-    followed by a read that confirms it. An id without a record is removed from the index.
+    followed by a read that confirms it. An id without a record is removed from the index. Without an embedder, the
+    entries are found by keyword, and stay pending.
     """
     entries = _present(ledger, entry_ids)
     for _ in attempts("the entries being indexed"):
-        index.replace(embedder.name, _chunked(entries, index, embedder))
+        if embedder:
+            index.replace(embedder.name, _chunked(entries, index, embedder))
+        else:
+            index.replace("", [(entry, []) for entry in entries])
         again = _present(ledger, [entry.entry_id for entry in entries])
         entries = [now for now, then in zip(again, entries, strict=True) if now.version != then.version]
         if not entries:
             return
+
+
+def embed_ahead(store: Store, embedder: Embedder, entry: Entry, must_stop: Callable[[], bool]) -> bool:
+    """Shelve a long entry's vectors, an instalment at least, so that `converge` is quick. False if some are left."""
+    from fleetbrain.retrieval import shelf
+
+    texts = {_digest(passage.text): passage.text for passage in passages(entry, embedder)}
+    known = shelf.fetch(store, embedder.name, [entry.entry_id])
+    vectors = {name: known[name] for name in texts if name in known}
+    for names in batched([name for name in texts if name not in known], _INSTALMENT):
+        vectors.update(zip(names, embedder.embed([texts[name] for name in names]), strict=True))
+        if must_stop():
+            break
+    shelf.keep(store, embedder.name, entry.entry_id, vectors)
+    return len(vectors) == len(texts)
+
+
+def _digest(text: str) -> str:
+    return digest(text)[:16]
 
 
 def _present(ledger: Ledger, entry_ids: Sequence[str]) -> list[Entry]:
@@ -33,7 +58,7 @@ def _present(ledger: Ledger, entry_ids: Sequence[str]) -> list[Entry]:
 def _chunked(entries: list[Entry], index: Index, embedder: Embedder) -> list[tuple[Entry, list[Chunk]]]:
     """Each entry with its chunks. Only text that the index has no vector for is embedded."""
     cut = [[] if entry.deleted else passages(entry, embedder) for entry in entries]
-    digests = {passage.text: digest(passage.text)[:16] for group in cut for passage in group}
+    digests = {passage.text: _digest(passage.text) for group in cut for passage in group}
     vectors = dict(index.vectors([entry.entry_id for entry in entries if not entry.deleted]))
     # Longest first, so that the cores finish together.
     if new := sorted((text for text, name in digests.items() if name not in vectors), key=len, reverse=True):

@@ -3,15 +3,18 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from fleetbrain.core.documents import batched
 from fleetbrain.core.errors import BrainError
 from fleetbrain.core.ledger import Ledger
-from fleetbrain.core.ports import Backend, Embedder, Index, Progress, other_model, silent
+from fleetbrain.core.ports import Backend, Embedder, Index, IndexUnavailable, Progress, other_model, silent
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL
 from fleetbrain.retrieval.indexer import converge
 
 log = logging.getLogger("fleetbrain")
+
+USUAL_BACKLOG = 50
 
 _BATCH = 32
 _POLL_SECONDS = 1.0
@@ -41,6 +44,15 @@ class Home:
     def fills_in_background(self) -> bool:
         return self._filler is not None
 
+    @property
+    def far_behind(self) -> bool:
+        """Whether so much is queued that a search without a hit proves nothing.
+
+        A busy fleet always has a few writes on their way, and search is known to trail them by seconds. A bulk load,
+        or an indexer that has stopped, is another matter.
+        """
+        return bool((queue := self.backend.queue) and queue.backlog() > USUAL_BACKLOG)
+
     def embedder(self) -> Embedder:
         name = self.model_name
         if self.model and self.model != name:
@@ -52,15 +64,19 @@ class Home:
 
         Returns whether they now have vectors, and warnings: the record is safe, so no failure here fails the write.
         """
-        if self.backend.queue:
-            return False, []
         try:
+            if self.backend.queue:
+                return False, []
             behind = self.index.behind(entry_ids)
             if slow and self._filler and set(behind) <= set(self.index.pending()):
+                self._index_keywords(behind)
                 self._wake.set()
                 return not behind, []
             self.converge(behind)
         except BrainError as error:
+            if not isinstance(error, IndexUnavailable):  # Then it may be only the model that is missing.
+                with suppress(BrainError):
+                    self._index_keywords(entry_ids)
             return False, [f"stored, but not yet searchable by meaning: {error}"]
         return True, []
 
@@ -84,6 +100,11 @@ class Home:
         self._filler = None
         self._wake.set()
         self.backend.close()
+
+    def _index_keywords(self, entry_ids: Sequence[str]) -> None:
+        if self.backend.cloud:  # Embedded, they were committed with the record.
+            for batch in batched(entry_ids, _BATCH):
+                converge(self.ledger, self.index, None, batch)
 
     def _fill(self) -> None:
         reported = None

@@ -40,7 +40,7 @@ class Search:
     def hits(self, limit: int, offset: int = 0, *, full: bool = False) -> list[Hit]:
         found = islice(self._entries(self.ranked[offset:], limit), limit)
         hits = [hit(entry, each.score, excerpt(entry, self.weights, each.span), full=full) for each, entry in found]
-        if not (hits or offset or self.complete):
+        if not (hits or offset) and (not self.complete or self.home.far_behind):
             raise Unavailable("nothing matched so far, but some entries are still being embedded; try again shortly")
         return hits
 

@@ -1,19 +1,24 @@
 """Makes a brain's entries agree with a source's records, whatever kind of source it is."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TypeVar
 
 from fleetbrain.core.documents import batched
 from fleetbrain.core.entry import Caller, Entry
 from fleetbrain.core.errors import Conflict, Invalid, TooLarge
-from fleetbrain.core.identity import nfc, record_identity
-from fleetbrain.core.ledger import members_prefix
+from fleetbrain.core.identity import nfc, possible_ids, record_identity
+from fleetbrain.core.ledger import Change, members_prefix
+from fleetbrain.core.parallel import THREADS, in_parallel
 from fleetbrain.core.times import now
 from fleetbrain.service import collections
 from fleetbrain.service.home import Home
 from fleetbrain.sources.records import Note, NothingToIndex, Record, Skipped
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _BATCH_RECORDS = 100
 _BATCH_CHARS = 300_000
@@ -49,13 +54,16 @@ class Sync:
     ) -> None:
         self.report = report or SyncReport()
         self.changed: list[str] = []
+        self.failures: list[Skipped] = []
+        """What was skipped because it could not be read."""
         self._home = home
         self._caller = caller
         self._source = source
         self._adopt = adopt
         self._categories = home.backend.settings.all_categories
         self._owned: set[str] = set()
-        self._seen: dict[str, str] = {}  # entry id -> the origin that holds it
+        self._seen: set[str] = set()  # the member marks of the entries that the source holds
+        self._blank: list[str] = []  # and those of entries whose records have become blank
         self._identities: set[str] = set()
         self._unread: set[str] = set()
         home.store.create()
@@ -64,10 +72,10 @@ class Sync:
         """Files are parsed with no lock held, and written a batch at a time."""
         batch: list[tuple[Record, str, Note]] = []
         chars, flushed = 0, time.monotonic()
-        for item in items:
+        for item, present in self._with_entries(items):
             if isinstance(item, Skipped):
                 self._skip(item)
-            elif note := self._read_if_changed(item, collection := self._collection_of(item)):
+            elif present and (note := self._read_if_changed(item, collection := self._collection_of(item), present)):
                 batch.append((item, collection, note))
                 chars += len(note.content)
             if len(batch) >= _BATCH_RECORDS or chars > _BATCH_CHARS or time.monotonic() > flushed + _BATCH_SECONDS:
@@ -75,25 +83,44 @@ class Sync:
                 batch, chars, flushed = [], 0, time.monotonic()
         self._write(batch)
 
+    def pass_over(self, record: Record) -> None:
+        """Count a record as taken, because an earlier run over the same source took it. The Store is not asked."""
+        identity = record_identity(collection := self._collection_of(record), record.id)
+        self._identities.add(identity)
+        self._seen.add(_mark(collection, record.origin, next(possible_ids(identity))))
+
+    def remove_blank(self) -> None:
+        """For a run that stops early: a later one, which passes over these records, will not know that they are."""
+        self._remove_all(self._blank)
+
     def keep(self, origin: str) -> None:
         """Leave the entries of a file or folder as they are, without reading it."""
         self._unread.add(origin)
 
-    def prune(self, *, may_empty: bool, origin: str | None = None) -> None:
-        """Remove the entries that were not taken: of the whole source, or of one `origin` in it."""
+    def prune(
+        self, *, may_empty: bool, origin: str | None = None, must_stop: Callable[[], bool] = lambda: False
+    ) -> bool:
+        """Remove the entries that were not taken: of the whole source, or of one `origin` in it. False if stopped."""
         store = self._home.store
         for collection in self._collections():
-            marks = list(store.keys(members_prefix(collection, origin)))
-            stale = [mark for mark in marks if not self._is_current(collection, mark)]
+            marks = set(store.keys(prefix := members_prefix(collection, origin)))
+            stale = sorted(marks - self._seen)
             if stale and not (may_empty or self._seen or self._unread):
                 raise Conflict(
                     f"{self._source.location} has nothing to index, so collection {collection!r} was left as it is; "
                     "pass --prune to empty it"
                 )
+            # A sync that removed an entry may have taken its mark just after another had brought the entry back.
+            lost = [mark for mark in self._seen - marks if mark.startswith(prefix)]
+            self._map(lambda mark: store.put(mark, {}, None), lost)
             for batch in batched(stale, _BATCH_RECORDS):
-                with store.batch():
-                    for mark in batch:
-                        self._remove(collection, mark)
+                if self._remove_all(batch) and batch[-1] != stale[-1] and must_stop():
+                    return False
+        return True
+
+    @property
+    def taken(self) -> int:
+        return len(self._seen)
 
     def finish(self) -> SyncReport:
         for collection in self._collections():
@@ -111,20 +138,31 @@ class Sync:
             self._owned.add(name)
         return name
 
-    def _read_if_changed(self, record: Record, collection: str) -> Note | None:
-        present = self._home.ledger.find(record_identity(collection, record.id))
+    def _map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        return in_parallel(work, items) if self._home.backend.cloud else [work(item) for item in items]
+
+    def _with_entries(self, items: Iterable[Record | Skipped]) -> Iterator[tuple[Record | Skipped, Entry | None]]:
+        """Each record with the entry that it has now."""
+        for group in batched(items, THREADS if self._home.backend.cloud else 1):
+            names = [record_identity(self._collection_of(it), it.id) if isinstance(it, Record) else "" for it in group]
+            entries = self._map(lambda identity: self._home.ledger.find(identity) if identity else None, names)
+            yield from zip(group, entries, strict=True)
+
+    def _read_if_changed(self, record: Record, collection: str, present: Entry) -> Note | None:
         if present.identity in self._identities:
             self._skip(Skipped(record.place, f"the id {record.id!r} came earlier in this source; the first is kept"))
             return None
         note = None
         if _agrees(present, record):
             self.report.unchanged += 1
-            self._seen[present.entry_id] = record.origin
+            self._seen.add(_mark(collection, record.origin, present.entry_id))
         else:
             try:
                 note = record.read()
             except NothingToIndex as error:
                 self._skip(Skipped(record.place, str(error)))
+                if present.version:
+                    self._blank.append(_mark(collection, record.origin, present.entry_id))
                 return None
             except (Invalid, TooLarge) as error:
                 self._skip(Skipped(record.place, str(error), unread=record.origin))
@@ -136,16 +174,21 @@ class Sync:
     def _write(self, batch: list[tuple[Record, str, Note]]) -> None:
         if not batch:
             return
+
+        def write(item: tuple[Record, str, Note]) -> Change:
+            record, collection, _ = item
+            identity = record_identity(collection, record.id)
+            return self._home.ledger.upsert(identity, self._caller, partial(self._entry, *item))
+
         with self._home.store.batch():
-            for record, collection, note in batch:
-                edit = partial(self._entry, record, collection, note)
-                change = self._home.ledger.upsert(record_identity(collection, record.id), self._caller, edit)
-                self._seen[change.after.entry_id] = record.origin
-                self.changed.append(change.after.entry_id)
-                if change.before.deleted or not change.before.version:
-                    self.report.added += 1
-                else:
-                    self.report.updated += 1
+            changes = self._map(write, batch)
+        for (record, collection, _), change in zip(batch, changes, strict=True):
+            self._seen.add(_mark(collection, record.origin, change.after.entry_id))
+            self.changed.append(change.after.entry_id)
+            if change.before.deleted or not change.before.version:
+                self.report.added += 1
+            else:
+                self.report.updated += 1
 
     def _entry(self, record: Record, collection: str, note: Note, present: Entry) -> Entry:
         if _agrees(present, record):
@@ -171,30 +214,39 @@ class Sync:
     def _skip(self, skipped: Skipped) -> None:
         self.report.skipped.append({"path": skipped.path, "reason": skipped.reason})
         if skipped.unread is not None:
+            self.failures.append(skipped)
             self.keep(skipped.unread)
 
-    def _is_current(self, collection: str, mark: str) -> bool:
-        entry_id = mark.rpartition("/")[2]
-        return entry_id in self._seen and mark == members_prefix(collection, self._seen[entry_id]) + entry_id
+    def _remove_all(self, marks: Sequence[str]) -> bool:
+        """Whether any entry went."""
+        with self._home.store.batch():
+            changes = [change for change in self._map(self._remove, marks) if change]
+        self.report.removed += sum(change.written for change in changes)
+        self.changed += (change.after.entry_id for change in changes)
+        return bool(changes)
 
-    def _remove(self, collection: str, mark: str) -> None:
+    def _remove(self, mark: str) -> Change | None:
         """Delete the entry that a mark stands for, unless it has moved to another file or its file went unread."""
-        entry_id = mark.rpartition("/")[2]
+        entry_id, change = mark.rpartition("/")[2], None
 
         def marked(entry: Entry) -> bool:
-            return not entry.deleted and mark == members_prefix(collection, entry.origin or "") + entry_id
+            return not entry.deleted and mark == _mark(entry.collection or "", entry.origin or "", entry_id)
 
         if (entry := self._home.ledger.get(entry_id)) and marked(entry):
             parts = (entry.origin or "").split("/")
             folders = ("".join(f"{part}/" for part in parts[:depth]) for depth in range(len(parts)))
-            if not self._unread.isdisjoint([entry.origin, *folders]):
-                return
+            # Its identity is known only if it was passed over, and its id is not the first possible one.
+            if entry.identity in self._identities or not self._unread.isdisjoint([entry.origin, *folders]):
+                return None
             change = self._home.ledger.change(
                 entry_id, self._caller, lambda it: replace(it, deleted=True) if marked(it) else it
             )
-            self.report.removed += change.written
-            self.changed.append(entry_id)
         self._home.store.delete(mark)
+        return change
+
+
+def _mark(collection: str, origin: str, entry_id: str) -> str:
+    return members_prefix(collection, origin) + entry_id
 
 
 def _agrees(entry: Entry, record: Record) -> bool:

@@ -8,6 +8,7 @@ from fleetbrain.core.settings import Settings
 
 class EmbeddedBackend:
     queue = None
+    cloud = None
 
     def __init__(self, path: str) -> None:
         self._database = Database(path)

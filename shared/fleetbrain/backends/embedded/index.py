@@ -121,14 +121,14 @@ class SqliteIndex:
     def shred(self, entry_id: str) -> None:
         """The Store's `shred` rewrites the whole file, this index included."""
 
-    def beside(self, model: str) -> SqliteIndex:
+    def beside(self, model: str, dimensions: int) -> SqliteIndex:
         with self._database.write() as db:
             for statement in INDEX_TABLES:
                 db.execute(statement)
             db.execute("DELETE FROM terms WHERE rowid NOT IN (SELECT row FROM cards)")
             db.execute("INSERT INTO terms (terms) VALUES ('rebuild')")
-        generation = int.from_bytes(os.urandom(6))
-        return SqliteIndex(self._database, {"generation": generation, "model": model, "chunking": chunking.VERSION})
+        made_by = {"model": model, "dimensions": dimensions, "chunking": chunking.VERSION}
+        return SqliteIndex(self._database, {"generation": int.from_bytes(os.urandom(6)), **made_by})
 
     def activate(self) -> None:
         with self._database.write() as db:
@@ -155,9 +155,7 @@ class SqliteIndex:
     def _adopt(self, db: sqlite3.Connection, model: str, dimensions: int) -> None:
         """The first vectors name the index's model; no others get in."""
         made_by = {"model": model, "dimensions": dimensions, "chunking": chunking.VERSION}
-        if self._staged:
-            self._staged = made_by | self._staged
-        else:
+        if not self._staged:
             db.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", made_by.items())
         meta = self._meta()
         if (meta["model"], meta["dimensions"]) != (model, dimensions):

@@ -1,0 +1,76 @@
+"""What a bucket says about the rest of its brain: where OpenSearch and the queue are, and which index serves."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from fleetbrain.core.documents import amend
+from fleetbrain.core.errors import NoBrain
+from fleetbrain.core.identity import digest
+from fleetbrain.core.ports import Body, Store
+from fleetbrain.retrieval import chunking
+
+KEY = "cloud"
+
+Auth = Literal["aoss", "es", "basic", "none"]
+
+_TRUSTED_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Generation:
+    """One OpenSearch index. If it has no model yet, its first vectors name one."""
+
+    name: str
+    model: str | None
+    dimensions: int
+    chunking: int = chunking.VERSION
+
+
+@dataclass(frozen=True)
+class Deployment:
+    endpoint: str
+    auth: Auth
+    queue_url: str | None
+    live: Generation
+    building: Generation | None = None
+
+    @classmethod
+    def of(cls, body: Body) -> "Deployment":
+        building = Generation(**body["building"]) if body["building"] else None
+        return cls(body["endpoint"], body["auth"], body["queue_url"], Generation(**body["live"]), building)
+
+
+class Registry:
+    """Reads and changes a bucket's `Deployment`."""
+
+    def __init__(self, store: Store, bucket: str) -> None:
+        self.index_prefix = f"fleetbrain-{digest(bucket)[:8]}-"  # Several brains may share one OpenSearch.
+        self._store = store
+        self._bucket = bucket
+        self._known: tuple[Deployment, float] | None = None
+
+    def recent(self) -> Deployment:
+        """As it was at most a few seconds ago, which spares a search a call to S3."""
+        known = self._known
+        return known[0] if known and time.monotonic() < known[1] else self.present()
+
+    def present(self) -> Deployment:
+        if not (document := self._store.get(KEY)):
+            raise NoBrain(
+                f"s3://{self._bucket} holds no brain yet; deploy one, or name its OpenSearch: `fleetbrain configure`"
+            )
+        return self._remember(document.body)
+
+    def change(self, edit: Callable[[Deployment], Deployment]) -> Deployment:
+        return self._remember(amend(self._store, KEY, lambda body: asdict(edit(Deployment.of(body)))))
+
+    def new_generation(self, model: str | None, dimensions: int) -> Generation:
+        return Generation(self.index_prefix + os.urandom(4).hex(), model, dimensions)
+
+    def _remember(self, body: Body) -> Deployment:
+        deployment = Deployment.of(body)
+        self._known = (deployment, time.monotonic() + _TRUSTED_SECONDS)
+        return deployment

@@ -1,0 +1,40 @@
+"""`configure`: a cloud brain from a bucket and an OpenSearch that you run yourself."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from fleetbrain.cli.session import Session, command
+
+if TYPE_CHECKING:
+    from fleetbrain.backends.aws.deployment import Auth
+
+
+@click.command()
+@click.argument("endpoint")
+@click.option("--queue", metavar="URL", help="The SQS queue of an indexer. [default: writers index their own entries]")
+@click.option(
+    "--auth",
+    type=click.Choice(["aoss", "es", "basic", "none"]),
+    help="Sign for Serverless or a managed domain, or log in as $FLEETBRAIN_OPENSEARCH_LOGIN. [default: by its host]",
+)
+@command
+def configure(session: Session, endpoint: str, queue: str | None, auth: Auth | None) -> None:
+    """Make a bucket a brain, on your own OpenSearch.
+
+    The bucket must exist, and OpenSearch needs its k-NN plugin. A deployed stack has done this already.
+
+    \b
+      fleetbrain configure https://search.example.com:9200 --brain s3://my-brain
+    """
+    from fleetbrain.targets import bucket_of, require_aws
+
+    bucket = bucket_of(session.target)
+    require_aws()
+    from fleetbrain.backends.aws import setup
+
+    made = setup.configure(bucket, endpoint, queue, auth=auth)
+    result = {"endpoint": made.endpoint, "auth": made.auth, "queue": made.queue_url, "index": made.live.name}
+    session.show(result, lambda _: f"s3://{bucket} searches the index {made.live.name} at {made.endpoint}.")

@@ -1,0 +1,218 @@
+"""The drop zone: `sources/<collection>/<path>` in the bucket becomes entries, as the files of a local folder do.
+
+Each file that was read leaves a receipt, which is how `check` knows what was missed and what could not be read.
+"""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from itertools import islice
+
+from fleetbrain.core import limits
+from fleetbrain.core.documents import amend, attempts, batched, scan
+from fleetbrain.core.entry import Caller
+from fleetbrain.core.errors import Conflict, Invalid
+from fleetbrain.core.identity import digest, nfc
+from fleetbrain.core.ports import Body, DropZone, Upload
+from fleetbrain.service.collections import all_collections
+from fleetbrain.service.home import Home
+from fleetbrain.service.syncing import Source, Sync
+from fleetbrain.sources.files import File, file_records
+from fleetbrain.sources.ignore import IgnoreRules
+from fleetbrain.sources.kinds import kind_of
+from fleetbrain.sources.records import Record, Skipped
+
+AUTHOR = Caller("drop-zone", "s3")
+
+_RECEIPTS = "receipts/"
+_IGNORE_FILE = ".gitignore"
+_FILES_IN_A_MESSAGE = 20
+_RECORDS_AT_LEAST = 100
+_KEPT_PROBLEMS = 10
+
+
+@dataclass
+class Bookmark:
+    """How far one state of a file has been taken."""
+
+    name: str
+    stamp: str | None = None
+    done: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+class Intake:
+    """Brings entries up to files. Its methods return the messages that carry on with what is left."""
+
+    def __init__(self, home: Home, must_stop: Callable[[], bool] = lambda: False) -> None:
+        self.problems: list[str] = []
+        self._home = home
+        self._zone = _zone_of(home)
+        self._must_stop = must_stop
+
+    def files(self, names: Sequence[str]) -> list[Body]:
+        later: list[Body] = []
+        for at, name in enumerate(names):
+            if at and self._must_stop():
+                return [*later, {"files": names[at:]}]
+            later += self._governed_by(name) if name.endswith(f"/{_IGNORE_FILE}") else self.file(Bookmark(name))
+        return later
+
+    def file(self, bookmark: Bookmark) -> list[Body]:
+        """Read the present state, write it, look again, and start over if it moved: as the indexer does."""
+        name, turns = bookmark.name, attempts(bookmark.name)
+        upload = self._wanted(name)
+        while True:
+            if bookmark.stamp != (stamp := upload.stamp if upload else None):
+                bookmark = Bookmark(name, stamp)
+            finished = self._take(upload, bookmark)
+            if (again := self._wanted(name)) == upload:
+                break
+            next(turns)
+            upload, bookmark = again, Bookmark(name)
+        if not finished:
+            return [{"resume": asdict(bookmark)}]
+        if bookmark.problems:
+            # What is wrong with a record may quote it, and these lines go to a log.
+            many = kind_of(name) == "jsonl"
+            self.problems.append(
+                f"{name}: not read in full; `fleetbrain check` says why" if many else bookmark.problems[0]
+            )
+        return []
+
+    def _governed_by(self, ignore_file: str) -> list[Body]:
+        """A changed `.gitignore` may hide or reveal any file below it."""
+        always = _Rules(self._zone, read_ignore_files=False)
+        uploads = self._zone.uploads(ignore_file.removesuffix(_IGNORE_FILE))
+        names = (upload.name for upload in uploads if not always.hides(upload.name))
+        return [{"files": batch} for batch in batched(names, _FILES_IN_A_MESSAGE)]
+
+    def _wanted(self, name: str) -> Upload | None:
+        upload = _find(self._zone, name)
+        return upload if upload and not _Rules(self._zone).hides(name) else None
+
+    def _take(self, upload: Upload | None, bookmark: Bookmark) -> bool:
+        """False if there was no time to finish."""
+        folder, _, path = nfc(bookmark.name).partition("/")
+        sync = Sync(self._home, AUTHOR, Source(f"{self._zone.location}{folder}/", "file", folder))
+        try:
+            if upload and not path:
+                raise Invalid("it is in no folder, and a folder's name is its collection; move it into one")
+            if upload and not self._read(sync, upload, path, bookmark):
+                return False
+            if path and not sync.prune(may_empty=True, origin=path, must_stop=self._must_stop):
+                return False
+            if upload or sync.changed:
+                sync.finish()
+        except Conflict:
+            bookmark.problems.append(f"{bookmark.name}: another source owns its collection; give it another name")
+        except Invalid as error:
+            if not upload:
+                raise
+            bookmark.problems.append(f"{bookmark.name}: {error}")
+        self._leave_receipt(bookmark, sync.taken)
+        return True
+
+    def _read(self, sync: Sync, upload: Upload, path: str, bookmark: Bookmark) -> bool:
+        items = file_records(File(path, upload.size, upload.modified, partial(self._zone.open, upload), upload.stamp))
+        for item in islice(items, bookmark.done):
+            if isinstance(item, Record):
+                sync.pass_over(item)
+        finished = True
+
+        def in_time() -> Iterator[Record | Skipped]:
+            nonlocal finished
+            for count, item in enumerate(items):
+                if count >= _RECORDS_AT_LEAST and self._must_stop():
+                    finished = False
+                    return
+                bookmark.done += 1
+                yield item
+
+        sync.take(in_time())
+        folder = bookmark.name.partition("/")[0]
+        failures = (f"{folder}/{each.path}: {each.reason}" for each in sync.failures)
+        bookmark.problems = [*bookmark.problems, *failures][:_KEPT_PROBLEMS]
+        if bookmark.problems:
+            sync.keep(path)
+        if not finished:
+            sync.remove_blank()
+        return finished
+
+    def _leave_receipt(self, bookmark: Bookmark, entries: int) -> None:
+        store, name = self._home.store, nfc(bookmark.name)
+        key = _RECEIPTS + digest(name)[:32]
+        if bookmark.stamp:
+            receipt = {"name": name, "stamp": bookmark.stamp, "entries": entries, "problems": bookmark.problems}
+            amend(store, key, lambda _: receipt)
+        elif store.get(key):
+            store.delete(key)
+
+
+@dataclass
+class Survey:
+    differing: dict[str, str | None] = field(default_factory=dict)
+    """The files that the entries do not agree with, and when each was uploaded; None for one that is gone."""
+    problems: list[str] = field(default_factory=list)
+
+
+def survey(home: Home, origins: Iterable[tuple[str | None, str | None]]) -> Survey:
+    """The drop zone against its receipts, and against the collections and files that entries say they come from."""
+    zone, found = _zone_of(home), Survey()
+    owned = (each for each in all_collections(home.store) if each.source.startswith(zone.location))
+    folders = {each.name: each.source.removeprefix(zone.location) for each in owned}
+    held = {f"{folders[collection]}{origin}" for collection, origin in origins if collection in folders}
+    receipts = {receipt["name"]: receipt for receipt in scan(home.store, _RECEIPTS)}
+    rules = _Rules(zone)
+    uploads = {nfc(upload.name): upload for upload in zone.uploads() if not rules.hides(upload.name)}
+    for name, upload in uploads.items():
+        receipt = receipts.get(name)
+        # Another file may hold the same ids as a JSONL file, and take its entries over.
+        lost = receipt and receipt["entries"] and name not in held and kind_of(name) != "jsonl"
+        if not receipt or receipt["stamp"] != upload.stamp or lost:
+            found.differing[upload.name] = upload.modified
+        else:
+            found.problems += receipt["problems"]
+    found.differing |= dict.fromkeys((held | receipts.keys()) - uploads.keys())
+    return found
+
+
+class _Rules:
+    """The ignore rules of every folder, as they are when first asked."""
+
+    def __init__(self, zone: DropZone, *, read_ignore_files: bool = True) -> None:
+        self._zone = zone
+        self._reads = read_ignore_files
+        self._of_folder: dict[str, IgnoreRules] = {}
+
+    def hides(self, name: str) -> bool:
+        folder, slash, path = nfc(name).partition("/")
+        if not name or name.endswith("/"):  # The S3 console stores a folder as an empty object.
+            return True
+        if not slash:
+            return folder.startswith(".")
+        if folder not in self._of_folder:
+            self._of_folder[folder] = IgnoreRules(partial(self._ignore_file, folder))
+        try:
+            return self._of_folder[folder].hides(path)
+        except Invalid:  # A `.gitignore` that is not text. It was meant to hide something, and may mean this.
+            return True
+
+    def _ignore_file(self, folder: str, path: str) -> bytes | None:
+        if not (self._reads and (upload := _find(self._zone, f"{folder}/{path}"))):
+            return None
+        with self._zone.open(upload) as stream:
+            return stream.read(limits.TEXT_BYTES)
+
+
+def _find(zone: DropZone, name: str) -> Upload | None:
+    """Ids are in NFC, and macOS uploads names in NFD. Either is the same file."""
+    spellings = dict.fromkeys([name, nfc(name), unicodedata.normalize("NFD", name)])
+    return next(filter(None, map(zone.find, spellings)), None)
+
+
+def _zone_of(home: Home) -> DropZone:
+    if not home.backend.cloud:
+        raise Invalid("only a brain on s3:// has a drop zone")
+    return home.backend.cloud.drop_zone
