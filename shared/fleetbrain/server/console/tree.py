@@ -5,21 +5,28 @@ A node is a string of text, or an object with a `type` and `children`.
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from fleetbrain.sources.kinds import kind_of
 from fleetbrain.sources.outline import WIKILINK, wikilink_target
 
 Node = dict[str, Any] | str
 
-_DEEPEST = 60
+_DEEPEST = 40
+_MOST_BLOCK_TOKENS = 40_000
+_MOST_ADDRESS_CHARS = 500_000
 _LINE_END = re.compile(r"\r\n?|\n")
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+# TeX is shown as written: read as Markdown, it would lose its stars, underscores and backslashes.
+_FORMULA = re.compile(r"(\$\$[^$`]+\$\$|\$(?!\s)[^$`\n]+(?<!\s)\$(?!\w))")
 _BARE_URL = re.compile(r"(https?://(?:[^\s<>()]|\([^\s<>()]*\))+(?<![.,;:!?'\"\]]))")
 
 
@@ -28,11 +35,35 @@ def parse_part(text: str, offset: int, *, markdown: bool, last: bool) -> tuple[l
 
     Unless this is the `last` part, its final block may have been cut short, and is left for the next part.
     """
-    if not markdown:
-        used = len(text) if last else text.rfind("\n") + 1 or len(text)
-        return [{"type": "plain", "at": offset, "children": [text[:used]]}], used
+    if markdown:
+        with suppress(_Swollen):
+            return _blocks(text, offset, last)
+    used = len(text) if last else text.rfind("\n") + 1 or len(text)
+    return [{"type": "plain", "at": offset, "children": [text[:used]]}], used
+
+
+class _Swollen(Exception):
+    """A little Markdown can stand for a huge tree: a table fills in missing cells, and a reference is used again.
+
+    Or for one so deep that the parser would drop its text.
+    """
+
+
+class _Tokens(list[Token]):
+    def append(self, token: Token) -> None:
+        if len(self) >= _MOST_BLOCK_TOKENS or token.level >= _DEEPEST - 1:
+            raise _Swollen
+        super().append(token)
+
+
+def _blocks(text: str, offset: int, last: bool) -> tuple[list[Node], int]:
+    state = StateCore(text, _parser(), {})
+    tokens = state.tokens = _Tokens()
+    _parser().core.process(state)
+    inline = (child for token in tokens for child in token.children or ())
+    if sum(len(str(value)) for child in inline for value in child.attrs.values()) > _MOST_ADDRESS_CHARS:
+        raise _Swollen
     line_starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
-    tokens = _parser().parse(text)
     starts = [line_starts[token.map[0]] for token in tokens if token.level == 0 and token.map]
     blocks = [block for block in _nest(tokens) if isinstance(block, dict)]
     placed: list[Node] = [{**block, "at": offset + start} for block, start in zip(blocks, starts, strict=True)]
@@ -80,7 +111,7 @@ def _leaves(token: Token) -> Iterator[Node]:
             yield {"type": "image", "children": [_link(str(token.attrs["src"]), [token.content or "image"])]}
         case "wikilink":
             label = token.content.partition("|")[2].strip() or token.content.lstrip("#").replace("#", " › ")
-            yield {"type": "note", "target": wikilink_target(token.content), "children": [label]}
+            yield _note(wikilink_target(token.content), [label])
         case _:
             for place, piece in enumerate(_BARE_URL.split(token.content)):
                 if piece:
@@ -90,21 +121,27 @@ def _leaves(token: Token) -> Iterator[Node]:
 def _link(address: str, children: list[Node]) -> dict[str, Any]:
     if _ABSOLUTE.match(address):
         return {"type": "link", "href": address, "children": children}
-    return {"type": "note", "target": unquote(address.partition("#")[0]), "children": children}
+    return _note(unquote(address.partition("#")[0]), children)
 
 
-def _wikilink_rule(state: StateInline, silent: bool) -> bool:
-    match = WIKILINK.match(state.src, state.pos, state.posMax)
+def _note(target: str, children: list[Node]) -> dict[str, Any]:
+    """An attachment is no note, so its link has no target."""
+    return {"type": "note", "target": "" if kind_of(target) == "binary" else target, "children": children}
+
+
+def _rule(kind: str, pattern: re.Pattern[str], state: StateInline, silent: bool) -> bool:
+    match = pattern.match(state.src, state.pos, state.posMax)
     if match:
         state.pos = match.end()
         if not silent:
-            state.push("wikilink", "", 0).content = match[1]
+            state.push(kind, "", 0).content = match[1]
     return bool(match)
 
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    parser.inline.ruler.before("link", "wikilink", _wikilink_rule)
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": _DEEPEST}).enable(["table", "strikethrough"])
+    parser.inline.ruler.before("link", "wikilink", partial(_rule, "wikilink", WIKILINK))
+    parser.inline.ruler.before("link", "formula", partial(_rule, "code_inline", _FORMULA))
     parser.parse("> Rules are compiled on *first* use,\nwhich two threads must not do at once.")
     return parser
