@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         Unauthorized,
         Unavailable,
     )
+    from fleetbrain.research import Answer, brain_first
     from fleetbrain.results import (
         Bridge,
         Claim,
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 
 __version__ = "1.0.0"
 __all__ = [
+    "Answer",
     "Brain",
     "BrainError",
     "Bridge",
@@ -67,6 +69,7 @@ __all__ = [
     "Unavailable",
     "Verdict",
     "Version",
+    "brain_first",
 ]
 
 if not TYPE_CHECKING:
@@ -75,7 +78,7 @@ if not TYPE_CHECKING:
         from importlib import import_module
 
         if name in __all__:
-            for module in ("core.errors", "results", "brain"):
+            for module in ("core.errors", "results", "brain", "research"):
                 if found := getattr(import_module(f"fleetbrain.{module}"), name, None):
                     return found
         raise AttributeError(f"module 'fleetbrain' has no attribute {name!r}")

@@ -37,6 +37,11 @@ def private_brains() -> Path:
     return platformdirs.user_cache_path("fleetbrain") / "folders"
 
 
+def vault() -> Path | None:
+    """The folder that `local-brain-search` works on."""
+    return Path(path).expanduser().absolute() if (path := _first("BRAIN_PATH")) else None
+
+
 def caller() -> Caller:
     """The author of writes that come without a key."""
     agent = _first("FLEETBRAIN_AGENT", "SP_AGENT_ID") or _user()

@@ -1,7 +1,7 @@
 """The `fleetbrain` command."""
 
+import logging
 from functools import partial
-from typing import NoReturn
 
 import click
 
@@ -57,7 +57,7 @@ _COMMANDS: dict[str, list[click.Command]] = {
         reading.gaps,
         reading.stats,
     ],
-    "Store": [syncing.index, writing.add, writing.update, writing.delete],
+    "Store": [syncing.index, syncing.sync_directus, writing.add, writing.update, writing.delete],
     "Serve": [serving.serve, serving.mcp, operating.keys],
     "Operate": [
         operating.check,
@@ -75,12 +75,13 @@ for _section in _COMMANDS.values():
         cli.add_command(_command)
 
 
-def main() -> NoReturn:
+def main() -> None:
     terminal.run(partial(invoke, cli, "fleetbrain"))
 
 
 def invoke(group: click.Group, name: str) -> int:
     """Run a click program, with wrong usage reported in one line too."""
+    logging.basicConfig(format="%(levelname)s: %(message)s", level=logging.WARNING)
     try:
         return int(group.main(prog_name=name, standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -59,7 +59,7 @@ def search(session: Session, query: tuple[str, ...], folder: Path | None, **argu
     if folder:
         from fleetbrain.cli.syncing import folder_brain
 
-        home, collection = folder_brain(session, folder, embed=arguments["mode"] != "keyword")
+        home, collection, _ = folder_brain(session, folder, embed=arguments["mode"] != "keyword")
         arguments["collection"] = arguments["collection"] or collection
     hits = session.brain(home).search_brain(text, **given(arguments))
     session.show(

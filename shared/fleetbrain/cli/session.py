@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 import click
 
 from fleetbrain import environment
-from fleetbrain.cli.terminal import Meter, notify, visible
+from fleetbrain.cli.meter import Meter
+from fleetbrain.cli.terminal import notify, visible
 from fleetbrain.core.limits import check_data
 
 if TYPE_CHECKING:

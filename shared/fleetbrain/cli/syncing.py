@@ -74,6 +74,24 @@ def index(
         indexing.watch(home, session.caller, sources, tell)
 
 
+@click.command("sync-directus")
+@click.argument("config", type=click.Path(path_type=Path))
+@click.option("--prune", is_flag=True, help="Allow emptying a collection.")
+@click.option("--adopt", is_flag=True, help="Take the collections over from the address that Directus has moved from.")
+@command
+def sync_directus(session: Session, config: Path, prune: bool, adopt: bool) -> None:
+    """Mirror the Directus collections that a JSON config names.
+
+    \b
+      {"url": "https://cms.example.org", "collections": ["articles"]}
+
+    The token comes from $DIRECTUS_TOKEN, or from a .directus.env file beside the config.
+    """
+    from fleetbrain.service import directus
+
+    show_sync(session, directus.sync_directus(session.home(), session.caller, config, prune=prune, adopt=adopt))
+
+
 def show_sync(session: Session, report: SyncReport) -> None:
     session.meter.close()
     _list_skipped(report)
@@ -87,7 +105,7 @@ def summary(report: SyncReport) -> str:
 
 def folder_brain(
     session: Session, folder: Path, *, embed: bool, excludes: tuple[str, ...] = ()
-) -> tuple[Home, str | None]:
+) -> tuple[Home, str | None, SyncReport]:
     """A brain with the folder up to date in it, and the collection to look in if the brain holds more than that.
 
     It is a private one unless `--brain` is given: a variable in the environment must never publish someone's notes.
@@ -107,10 +125,14 @@ def folder_brain(
     report = index_sources(home, session.caller, [source], embed=embed)
     session.meter.close()
     if report.added or report.updated:
-        _list_skipped(report)
-        for warning in report.warnings:
-            notify(f"warning: {warning}")
-    return home, None if session.named_target is None else source.source.collection
+        list_problems(report)
+    return home, None if session.named_target is None else source.source.collection, report
+
+
+def list_problems(report: SyncReport) -> None:
+    _list_skipped(report)
+    for warning in report.warnings:
+        notify(f"warning: {warning}")
 
 
 def _list_skipped(report: SyncReport) -> None:

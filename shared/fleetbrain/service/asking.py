@@ -71,9 +71,10 @@ def search_first(home: Home, caller: Caller, query: str, given: Given, *, limit:
         standing = claims.take(home.store, claim_id, question, caller, seen=standing)
         if answer := _answer(home, [standing], filters):  # It came while we searched.
             return _found(answer, hits, limit)
-    if not hits:
+    standing = standing if standing and standing.open else None
+    if not hits and (claim or not standing):  # Looking in on someone's claim is not asking again.
         _note_gap(home, caller, query, given, found)
-    return _unanswered(caller, hits, standing if standing and standing.open else None)
+    return _unanswered(caller, hits, standing)
 
 
 def open_gaps(home: Home, limit: int) -> list[results.Gap]:

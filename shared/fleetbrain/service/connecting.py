@@ -1,6 +1,7 @@
 """`get_connections` and `analyze_graph`."""
 
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +10,7 @@ from fleetbrain.core.errors import Invalid, NotFound, TooLarge, Unavailable, sho
 from fleetbrain.core.filters import Filters
 from fleetbrain.graph.network import Edge, Kind, Network
 from fleetbrain.graph.reports import Analysis
+from fleetbrain.graph.spreading import spread
 from fleetbrain.retrieval.calibration import Calibration, calibrate
 from fleetbrain.service.home import Home
 from fleetbrain.sources.kinds import kind_of
@@ -58,6 +60,15 @@ def analyze(
             f"no path leads from {shown(start)} to {shown(end)}; edges have a direction, so try the way back"
         )
     return view.route(path)
+
+
+def activated(
+    home: Home, scores: Mapping[str, float], rounds: int, collection: str | None
+) -> list[tuple[results.NoteRef, float]]:
+    """The notes that activation reaches from these entries, strongest first."""
+    view = _View(home, "all", collection)
+    seeds = {at: scores[node.entry_id] for at, node in enumerate(view.network.nodes) if node.entry_id in scores}
+    return [(results.NoteRef(**view.ref(at)), level) for at, level in spread(view.network, seeds, rounds)]
 
 
 class _View:

@@ -23,6 +23,8 @@ class IndexOptions:
     excludes: Sequence[str] = ()
     prune: bool = False
     adopt: bool = False
+    mirror_records: bool = False
+    """Read a file as JSONL whatever its name, and remove the records that it no longer has."""
 
 
 class LocalSource:
@@ -32,7 +34,7 @@ class LocalSource:
         self.path = existing(path)
         self._options = options
         self._is_folder = self.path.is_dir()
-        self._upserts = not self._is_folder and kind_of(self.path.name) == "jsonl"
+        self._is_records = not self._is_folder and (options.mirror_records or kind_of(self.path.name) == "jsonl")
         name = options.collection or printable(self.path.name if self._is_folder else self.path.stem)
         self.source = Source(printable(str(self.path)), "file", name, insist=options.collection is not None)
         self._read: dict[str, object] = {}
@@ -43,7 +45,7 @@ class LocalSource:
         found = list(walk(self.path, self._options.excludes)) if self._is_folder else [local_file(self.path)]
         sync = Sync(home, caller, self.source, adopt=self._options.adopt, report=report)
         sync.take(self._records(home, sync, found))
-        if self._options.prune or not self._upserts:
+        if self._options.prune or self._options.mirror_records or not self._is_records:
             sync.prune(may_empty=self._options.prune)
         sync.finish()
         self._read = {file.path: file.stamp for file in found if isinstance(file, File)}
@@ -64,12 +66,12 @@ class LocalSource:
             elif self._read.get(file.path) == file.stamp:
                 sync.keep(file.path)
             else:
-                for record in file_records(file):
+                for record in file_records(file, as_records=self._is_records):
                     yield record
                     records += 1
-                    if self._upserts:
+                    if self._is_records:
                         home.progress("Reading", records, None)
-            if not self._upserts:
+            if not self._is_records:
                 home.progress("Reading", done, len(found))
 
 

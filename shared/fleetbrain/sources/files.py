@@ -30,9 +30,9 @@ class File:
     """Changes whenever the file does."""
 
 
-def file_records(file: File) -> Iterator[Record | Skipped]:
+def file_records(file: File, *, as_records: bool = False) -> Iterator[Record | Skipped]:
     try:
-        if kind_of(file.path) == "jsonl":
+        if as_records or kind_of(file.path) == "jsonl":
             from fleetbrain.sources.jsonl import jsonl_records
 
             with file.open() as stream:

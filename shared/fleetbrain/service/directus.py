@@ -1,0 +1,44 @@
+"""`sync-directus`: mirrors the collections that a config names."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from fleetbrain.core.entry import Caller
+from fleetbrain.core.errors import BrainError
+from fleetbrain.service.home import Home
+from fleetbrain.service.indexing import embed_synced
+from fleetbrain.service.syncing import Source, Sync, SyncReport
+from fleetbrain.sources.directus import directus_records
+from fleetbrain.sources.directus_client import Directus, Item
+from fleetbrain.sources.directus_config import load_config
+
+
+def sync_directus(
+    home: Home, caller: Caller, path: Path, *, prune: bool, adopt: bool, embed: bool = True
+) -> SyncReport:
+    """A collection that fails loses nothing and stops no other. Its error is raised once they are done."""
+    config = load_config(path)
+    report, changed, failures = SyncReport(), list[str](), list[BrainError]()
+    with closing(Directus(config)) as directus:
+        for each in config.collections:
+            source = Source(f"{config.url}/items/{each.name}", "directus", each.collection, insist=True)
+            sync = Sync(home, caller, source, adopt=adopt, report=report)
+            try:
+                sync.take(directus_records(_counted(home, each.name, directus.items(each)), each))
+                sync.prune(may_empty=prune)
+                sync.finish()
+            except BrainError as error:
+                failures.append(error)
+            changed += sync.changed
+    if embed:
+        embed_synced(home, changed, report)
+    if failures:
+        raise type(failures[0])("; ".join(dict.fromkeys(map(str, failures))) + ". Nothing was removed from it")
+    return report
+
+
+def _counted(home: Home, name: str, items: Iterator[Item]) -> Iterator[Item]:
+    for done, item in enumerate(items, 1):
+        home.progress(f"Reading {name}", done, None)
+        yield item
