@@ -1,6 +1,7 @@
 """A query is plain text with two operators: `"a phrase"` must occur, and `-word` after other words must not."""
 
 import re
+from collections import Counter
 from typing import Literal, NamedTuple
 
 from fleetbrain.retrieval.analysis import STOP_WORDS, is_unspaced, phrase, spell, split_token, tokens
@@ -13,6 +14,7 @@ _EXCLUSION = re.compile(r'"[^"]*"|(?<=\s)-([^\W\d_][^\s"]*)')
 _CURLY_QUOTES = str.maketrans("“”„", '"""')
 # An error code, a file name, a ticket id or a name from code; not `well-known`, `2019` or `3.5`.
 _IDENTIFIER = re.compile(r"^(?=.{5})(?:(?=.*[A-Za-z])(?=.*[0-9_]|.*\w\w\.\w\w)|[a-z]{2,}[A-Z][a-z]|[0-9]{5})")
+_CAPITALS = re.compile(r"[A-Z]{5,}")
 
 
 class Query(NamedTuple):
@@ -22,6 +24,8 @@ class Query(NamedTuple):
     """The terms that an entry must all hold to be a full match."""
     spellings: tuple[str, ...]
     """Other forms of them, which only add weight."""
+    repeats: tuple[int, ...]
+    """For each of `terms`, how often the query says it."""
     identifiers: tuple[tuple[str, ...], ...]
     """For each token that looks like an identifier, the terms that an exact occurrence of it holds."""
     phrases: tuple[str, ...]
@@ -48,18 +52,19 @@ def parse_query(given: str) -> Query:
     text = _EXCLUSION.sub(take_exclusion, text)
     found = tokens(text)
     words = _words(found, STOP_WORDS) or _words(found, frozenset())
-    spellings = dict.fromkeys(term for token in found for term in _spellings(token) if term not in words)
+    spellings = Counter(term for token in found for term in _spellings(token) if term not in words)
     return Query(
         text=" ".join(text.replace('"', " ").split()),
-        words=words,
+        words=tuple(words),
         spellings=tuple(spellings),
-        identifiers=tuple(_exact(token) for token in found if _IDENTIFIER.match(token)),
+        repeats=(*words.values(), *spellings.values()),
+        identifiers=tuple(_exact(token) for token in found if _is_identifier(token, text)),
         phrases=tuple(filter(None, map(phrase, _PHRASE.findall(text)))),
         excluded=tuple(filter(None, excluded)),
     )
 
 
-def _words(found: list[str], stop_words: frozenset[str]) -> tuple[str, ...]:
+def _words(found: list[str], stop_words: frozenset[str]) -> Counter[str]:
     words: list[str] = []
     for token in found:
         terms = spell(token)[0]
@@ -69,7 +74,12 @@ def _words(found: list[str], stop_words: frozenset[str]) -> tuple[str, ...]:
             words += (
                 term for word, term in zip(split_token(token), terms, strict=True) if word.lower() not in stop_words
             )
-    return tuple(dict.fromkeys(words))
+    return Counter(words)
+
+
+def _is_identifier(token: str, text: str) -> bool:
+    """Capitals mark a code such as ECONNRESET, unless the whole query is in capitals."""
+    return bool(_IDENTIFIER.match(token) or (_CAPITALS.fullmatch(token) and not text.isupper()))
 
 
 def _spellings(token: str) -> list[str]:

@@ -1,7 +1,7 @@
 """The way of a query: parse, embed, fetch candidates, rank, read the best from the record, cut excerpts."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -11,11 +11,13 @@ from fleetbrain.core.entry import Entry
 from fleetbrain.core.errors import Invalid, Unavailable
 from fleetbrain.core.filters import Filters, title_facet
 from fleetbrain.core.identity import ENTRY_ID
-from fleetbrain.core.ports import Floats, Probe
+from fleetbrain.core.ports import Floats, Index, Pool, Probe
 from fleetbrain.results import Hit
 from fleetbrain.retrieval.calibration import Calibration, calibrate
+from fleetbrain.retrieval.evidence import rare_identifiers
 from fleetbrain.retrieval.excerpts import excerpt
-from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode, parse_query
+from fleetbrain.retrieval.pools import joined
+from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode, Query, parse_query
 from fleetbrain.retrieval.ranking import Ranked, rank, weights
 from fleetbrain.service.home import Home
 from fleetbrain.service.reading import check_window, parse_filters
@@ -23,6 +25,8 @@ from fleetbrain.service.replies import hit
 
 POOL = limits.RESULTS
 """Candidates from each side. It does not follow `limit`, so neither does any score."""
+
+_MOST_EXTRA_PROBES = 2
 
 
 @dataclass(frozen=True)
@@ -83,11 +87,21 @@ def search(
         vector=vector,
         model=model,
     )
-    pool = home.index.candidates(probe)
-    ranked = rank(query, pool, mode, calibration, threshold)
+    pool = _candidates(home.index, query, probe)
+    ranked = rank(query, vector, pool, mode, calibration, threshold)
     if ENTRY_ID.fullmatch(named := text.strip().lower()):
         ranked = [Ranked(named, 1.0, (0, 0)), *(each for each in ranked if each.entry_id != named)]
     return Search(home, filters, ranked, weights(query, pool), vector, complete)
+
+
+def _candidates(index: Index, query: Query, probe: Probe) -> Pool:
+    """A long note that names a rare identifier once may lose to many that hold the other words; so ask for it."""
+    pool = index.candidates(probe)
+    rarest = (rows[0] for rows in rare_identifiers(query, pool))
+    missed = [query.terms[row] for row in rarest if pool.held[row].sum() < pool.frequencies[row]]
+    for term in missed[:_MOST_EXTRA_PROBES]:
+        pool = joined(pool, index.candidates(replace(probe, phrases=(*probe.phrases, term))))
+    return pool
 
 
 def search_page(home: Home, text: str, given: Mapping[str, Any], limit: int, offset: int) -> list[Hit]:

@@ -1,0 +1,76 @@
+"""Brains for benchmarks. Each text is embedded once and kept on disk, since embedding is most of a run."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from fleetbrain import environment
+from fleetbrain.backends.embedded.backend import EmbeddedBackend
+from fleetbrain.core.entry import Caller
+from fleetbrain.core.identity import digest
+from fleetbrain.core.ports import Backend, Embedder, Floats
+from fleetbrain.core.settings import Settings
+from fleetbrain.retrieval.embedding import DEFAULT_MODEL, load_embedder
+from fleetbrain.service.home import Home
+from fleetbrain.service.indexing import IndexOptions, LocalSource, index_sources
+
+CALLER = Caller("benchmark", "benchmark")
+
+
+class CachedEmbedder:
+    """The real model's vectors, by model and text."""
+
+    def __init__(self, work: Path, name: str = DEFAULT_MODEL) -> None:
+        self.name = name
+        self._model = load_embedder(name, environment.model_cache())
+        self._db = sqlite3.connect(work / "vectors.db", timeout=60, check_same_thread=False)
+        self._db.execute("PRAGMA journal_mode = WAL")
+        self._db.execute("PRAGMA synchronous = OFF")
+        self._db.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
+
+    @property
+    def max_tokens(self) -> int:
+        return self._model.max_tokens
+
+    def token_starts(self, text: str) -> list[int]:
+        return self._model.token_starts(text)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        return self._cached("passage", texts, self._model.embed)
+
+    def embed_query(self, text: str) -> Floats:
+        return self._cached("query", [text], lambda new: map(self._model.embed_query, new))[0]
+
+    def _cached(self, role: str, texts: Sequence[str], make: Callable[[list[str]], Iterable[Floats]]) -> Floats:
+        keys = {text: digest(self.name, role, text) for text in texts}
+        query = "SELECT key, vector FROM vectors WHERE key IN (SELECT value FROM json_each(?))"
+        known = dict(self._db.execute(query, (json.dumps(list(keys.values())),)))
+        if new := [text for text, key in keys.items() if key not in known]:
+            made = {keys[text]: vector.tobytes() for text, vector in zip(new, make(new), strict=True)}
+            with self._db:
+                self._db.executemany("REPLACE INTO vectors VALUES (?, ?)", made.items())
+            known |= made
+        return np.array([np.frombuffer(known[keys[text]], np.float32) for text in texts])
+
+
+def open_home(place: Path | Backend, embedder: Embedder) -> Home:
+    """Without gap recording, which would turn every miss into a write."""
+    backend = EmbeddedBackend(str(place)) if isinstance(place, Path) else place
+    Settings.change(backend.store, {"record_gaps": False})
+    return Home(backend, lambda _: embedder, embedder.name)
+
+
+def index_records(home: Home, records: Iterable[Mapping[str, object]], source: Path) -> None:
+    """As `fleetbrain index SOURCE` does, after writing the records there."""
+    with source.open("w", encoding="utf-8") as lines:
+        lines.writelines(json.dumps(record) + "\n" for record in records)
+    index_path(home, source)
+
+
+def index_path(home: Home, source: Path) -> None:
+    report = index_sources(home, CALLER, [LocalSource(source, IndexOptions(prune=True))])
+    if home.index.pending(1):
+        raise SystemExit(f"{source} was not embedded in full: {report.warnings[-1]}")

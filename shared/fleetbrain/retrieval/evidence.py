@@ -1,0 +1,90 @@
+"""The score of a candidate: how much speaks for it, whatever else was found. 0.5 means the same in every mode."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fleetbrain.core.ports import Floats, Pool
+from fleetbrain.retrieval.bm25 import K1, idf
+from fleetbrain.retrieval.calibration import Calibration
+from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode, Query
+
+
+class Scale(NamedTuple):
+    """The raw evidence that scores 0.5, 0.75 and 1."""
+
+    related: float
+    """In a large brain, about one unrelated question in a hundred finds this much."""
+    answers: float
+    most: float
+
+
+_SCALES: dict[Mode, Scale] = {
+    "hybrid": Scale(0.48, 0.75, 1.4),
+    "semantic": Scale(0.45, 0.65, 1.0),
+    "keyword": Scale(0.45, 0.75, 1.0),
+}
+_SCORES = (0.0, DEFAULT_THRESHOLD, 0.75, 1.0)
+_FULL_COVERAGE = 0.4  # what holding every word adds to a cosine
+
+# The best of many unrelated entries is closer than the best of few, so a small brain can afford a lower line.
+_SMALL_BRAIN, _LARGE_BRAIN = 30, 3_000
+_LINE_FOR_A_TENFOLD = 0.05
+
+_RARE_ENTRIES = 5
+_RARE_SHARE = 0.001
+
+
+def scores(query: Query, pool: Pool, mode: Mode, calibration: Calibration) -> Floats:
+    """From 0 to 1. An entry that still waits for its vectors is judged by its words."""
+    if not query.words:
+        return np.zeros(len(pool.entry_ids), np.float32)
+    share, coverage = held_share(query, pool), _coverage(query, pool)
+    by_words = _scaled((share + coverage) / 2, "keyword", pool.total)
+    if mode == "keyword":
+        return by_words
+    evidence = calibration(pool.cosine)
+    if mode == "hybrid":
+        # Squared, since a word or two in common is often chance. Coverage is lower where a long entry scatters them.
+        evidence = evidence + _FULL_COVERAGE * share * np.minimum(share, coverage * (1 + K1))
+    return np.where(pool.centroids.any(axis=1), _scaled(evidence, mode, pool.total), by_words)
+
+
+def term_weights(pool: Pool) -> Floats:
+    """How much each term tells. One that the brain lacks tells most, and counts against every entry."""
+    return np.array([idf(frequency, pool.total) for frequency in pool.frequencies], np.float32)
+
+
+def held_share(query: Query, pool: Pool) -> Floats:
+    """How much of the query's words each entry holds, by weight."""
+    weights = term_weights(pool)[: len(query.words)]
+    share: Floats = weights @ pool.held[: len(query.words)] / weights.sum()
+    return share
+
+
+def holds_every_word(query: Query, pool: Pool) -> NDArray[np.bool_]:
+    return np.logical_and(pool.held[: len(query.words)].all(axis=0), bool(query.words))
+
+
+def rare_identifiers(query: Query, pool: Pool) -> list[list[int]]:
+    """For each error code, file name or ticket id that few entries hold: its rows of `pool.held`, rarest first."""
+    place = {term: at for at, term in enumerate(query.terms)}
+    each = ([place[term] for term in identifier if term in place] for identifier in query.identifiers)
+    found = (sorted(rows, key=pool.frequencies.__getitem__) for rows in each if rows)
+    return [rows for rows in found if 0 < pool.frequencies[rows[0]] <= max(_RARE_ENTRIES, _RARE_SHARE * pool.total)]
+
+
+def _coverage(query: Query, pool: Pool) -> Floats:
+    """BM25 as a share of the most that it could be. Another spelling of a word counts only where it is held."""
+    weights, core = term_weights(pool), len(query.words)
+    coverage: Floats = pool.bm25 / (weights[:core].sum() + weights[core:] @ pool.held[core:])
+    return coverage
+
+
+def _scaled(evidence: Floats, mode: Mode, entries: int) -> Floats:
+    related, answers, most = _SCALES[mode]
+    related -= _LINE_FOR_A_TENFOLD * math.log10(_LARGE_BRAIN / min(max(entries, _SMALL_BRAIN), _LARGE_BRAIN))
+    scaled: Floats = np.interp(evidence, (0, related, answers, most), _SCORES).astype(np.float32)
+    return scaled
