@@ -4,7 +4,9 @@ import json
 import re
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from fleetbrain import Brain
@@ -61,3 +63,33 @@ def serving(target, *arguments, command=(BIN / "fleetbrain",)):
         finally:
             process.terminate()
             process.communicate(timeout=40)
+
+
+@contextmanager
+def web_server(reply):
+    """A loopback server that answers with `reply(request)`: status, headers, body. It has `url` and `requests`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            server.requests.append(self)
+            status, headers, body = reply(self)
+            data = body.encode() if isinstance(body, str) else body
+            self.send_response(status)
+            for name, value in {"Content-Length": len(data), **headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(data)
+
+        do_POST = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url, server.requests = f"http://127.0.0.1:{server.server_port}", []
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

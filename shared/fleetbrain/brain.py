@@ -294,5 +294,5 @@ class Brain:
         if isinstance(self._place, Home):
             result = tool.method(self, **arguments)
         else:
-            result = tool.result.validate_python(self._place.call(tool.name, arguments))
+            result = tool.from_json(self._place.call(tool.name, arguments))
         return result.model_copy(update={"warnings": warnings + result.warnings}) if warnings else result

@@ -67,6 +67,12 @@ class Tool:
     def to_json(self, result: Any) -> str:
         return self.result.dump_json(result).decode()
 
+    def from_json(self, value: object) -> Any:
+        try:
+            return self.result.validate_python(value)
+        except ValidationError:
+            raise Invalid(f"{shown(value, 60)} is no result of {self.name}; check that the target is a brain") from None
+
     def _explain(self, error: ErrorDetails) -> str:
         name = str(error["loc"][0])
         if error["type"] == "missing":

@@ -133,8 +133,8 @@ def test_source_and_config_files_get_their_category():
 
 
 def test_html_gives_its_readable_text():
-    page = """<html><head><meta charset="koi8-r"><title> The  page </title><style>p {}</style></head><body><nav>Menu</nav>
-        <h1>Чай <small>notes</small></h1><p>Fish &amp; <b>ch</b>ips<br>to go<script>alert(1)</script><!-- no -->
+    page = """<html><head><meta charset="koi8-r"><title> The  page </title><style>p {}</style></head><body>
+        <nav>Menu</nav><h1>Чай <small>notes</small></h1><p>Fish &amp; <b>ch</b>ips<br>to go<script>alert(1)</script><!-- no -->
         <h2>Prices</h2><table><tr><td>Tea<td>3</table><pre>a\n  b</pre>"""
     note = read_note("a.HTML", page.encode("koi8-r"))
     assert (note.title, sections(note)) == ("The page", ["Чай notes", "Prices"])

@@ -25,7 +25,8 @@ def names(edges):
 
 
 def test_nothing_inside_code_is_a_link_or_a_heading(fake_home, vault):
-    note = "Use `[[Alpha]]` here.\n\n~~~\n# setup\nif [[ -f x ]]; then #tag\n~~~\n\n    [[Alpha]]\n\nSee [[Beta]], \\[[Alpha]]."
+    note = "Use `[[Alpha]]` here.\n\n~~~\n# setup\nif [[ -f x ]]; then #tag\n~~~"
+    note += "\n\n    [[Alpha]]\n\nSee [[Beta]], \\[[Alpha]]."
     brain = vault(fake_home, {"n.md": note, "Alpha.md": "a", "Beta.md": "b"})
     found = brain.get_connections("n.md")
     assert (found.title, names(found.outgoing), found.unresolved) == ("n", ["Beta.md"], [])

@@ -14,7 +14,6 @@ from fleetbrain.cli.session import Session, command, views
 from fleetbrain.cli.syncing import folder_brain, summary
 from fleetbrain.core.errors import Invalid
 
-_NOTES_ONLY = ("*", "!*/", "!*.[mM][dD]", "templates/")
 _ROUNDS = {"factual": 2, "conceptual": 5, "synthesis": 7, "temporal": 3}
 _SEEDS = 10
 
@@ -43,7 +42,7 @@ def search(
     from fleetbrain.service.connecting import activated
 
     vault = _vault()
-    home, collection, _ = folder_brain(session, vault, embed=True, excludes=_NOTES_ONLY)
+    home, collection, _ = folder_brain(session, vault, embed=True, notes_only=True)
     wanted = min(limit, 100) if mode == "static" else _SEEDS
     hits = session.brain(home).search_brain(query, limit=wanted, threshold=threshold, full=full, collection=collection)
     metadata: dict[str, Any] = {"limit": limit, "threshold": threshold}
@@ -78,7 +77,7 @@ def search(
 @command
 def connections(session: Session, **arguments: Any) -> None:
     """Show a note's connections, or report on the graph."""
-    home, collection, _ = folder_brain(session, _vault(), embed=not arguments["explicit_only"], excludes=_NOTES_ONLY)
+    home, collection, _ = folder_brain(session, _vault(), embed=not arguments["explicit_only"], notes_only=True)
     show_connections(session, session.brain(home), **arguments, collection=collection)
 
 
@@ -90,7 +89,7 @@ def index(session: Session, force: bool, max_embed_notes: int | None) -> None:
     """Bring the index up to date."""
     from fleetbrain.service.upkeep import reindex
 
-    home, _, report = folder_brain(session, _vault(), embed=False, excludes=_NOTES_ONLY)
+    home, _, report = folder_brain(session, _vault(), embed=False, notes_only=True)
     if force:
         reindex(home)
     home.converge(home.index.pending()[:max_embed_notes])

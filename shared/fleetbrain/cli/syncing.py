@@ -5,6 +5,7 @@ from __future__ import annotations
 import signal
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -104,7 +105,7 @@ def summary(report: SyncReport) -> str:
 
 
 def folder_brain(
-    session: Session, folder: Path, *, embed: bool, excludes: tuple[str, ...] = ()
+    session: Session, folder: Path, *, embed: bool, notes_only: bool = False
 ) -> tuple[Home, str | None, SyncReport]:
     """A brain with the folder up to date in it, and the collection to look in if the brain holds more than that.
 
@@ -113,15 +114,18 @@ def folder_brain(
     from fleetbrain.service.collections import all_collections
     from fleetbrain.service.indexing import IndexOptions, LocalSource, index_sources
 
-    source = LocalSource(folder, IndexOptions(excludes=excludes, prune=True))
+    options = IndexOptions(excludes=["templates/"] * notes_only, notes_only=notes_only)
+    source = LocalSource(folder, replace(options, prune=True))
     if session.named_target is None:
         environment.private_brains().mkdir(mode=0o700, parents=True, exist_ok=True)
-        home = session.home(str(environment.private_brains() / f"{digest(source.source.location, *excludes)[:24]}.db"))
+        home = session.home(
+            str(environment.private_brains() / f"{digest(source.source.location, str(notes_only))[:24]}.db")
+        )
     else:
         home = session.home()
         home.store.create()
         owned = (each.name for each in all_collections(home.store) if each.source == source.source.location)
-        source = LocalSource(folder, IndexOptions(next(owned, source.source.collection), excludes))
+        source = LocalSource(folder, replace(options, collection=next(owned, source.source.collection)))
     report = index_sources(home, session.caller, [source], embed=embed)
     session.meter.close()
     if report.added or report.updated:

@@ -23,6 +23,8 @@ class IndexOptions:
     excludes: Sequence[str] = ()
     prune: bool = False
     adopt: bool = False
+    notes_only: bool = False
+    """Pass over every file that is not Markdown."""
     mirror_records: bool = False
     """Read a file as JSONL whatever its name, and remove the records that it no longer has."""
 
@@ -43,6 +45,8 @@ class LocalSource:
         """Returns the ids of the entries that changed."""
         existing(self.path)
         found = list(walk(self.path, self._options.excludes)) if self._is_folder else [local_file(self.path)]
+        if self._options.notes_only:
+            found = [each for each in found if each.path.endswith(("/", ".")) or kind_of(each.path) == "markdown"]
         sync = Sync(home, caller, self.source, adopt=self._options.adopt, report=report)
         sync.take(self._records(home, sync, found))
         if self._options.prune or self._options.mirror_records or not self._is_records:
