@@ -107,6 +107,10 @@ def test_tags_come_from_properties_and_prose():
         ("2024-02-01 10:30:00 +0200", "2024-02-01T08:30:00Z"),
         ("'[[2024-02-01]]'", "2024-02-01T00:00:00Z"),
         ("1706745600000", "2024-02-01T00:00:00Z"),
+        ("13.02.2024", "2024-02-13T00:00:00Z"),
+        ("2/13/2024", "2024-02-13T00:00:00Z"),
+        ("February 1st, 2024", "2024-02-01T00:00:00Z"),
+        ("Thu, 1 Feb 2024 10:30:00 GMT", "2024-02-01T10:30:00Z"),
         ("{{date}}", None),
     ],
 )
@@ -134,7 +138,8 @@ def test_source_and_config_files_get_their_category():
 
 def test_html_gives_its_readable_text():
     page = """<html><head><meta charset="koi8-r"><title> The  page </title><style>p {}</style></head><body>
-        <nav>Menu</nav><h1>Чай <small>notes</small></h1><p>Fish &amp; <b>ch</b>ips<br>to go<script>alert(1)</script><!-- no -->
+        <nav>Menu</nav><h1>Чай <small>notes</small></h1><p>Fish &amp; <b>ch</b>ips<br>to go
+        <script>alert(1)</script><!-- no -->
         <h2>Prices</h2><table><tr><td>Tea<td>3</table><pre>a\n  b</pre>"""
     note = read_note("a.HTML", page.encode("koi8-r"))
     assert (note.title, sections(note)) == ("The page", ["Чай notes", "Prices"])

@@ -77,6 +77,12 @@ def test_a_record_may_name_its_collection_unless_the_user_does(local, load):
     assert agent(local, "ada").get_stats().collections == {"all": 1}
 
 
+def test_nan_is_a_missing_value(local, load):
+    load('{"id": 1.0, "title": NaN, "body": "Text.", "rating": NaN}')
+    entry = agent(local, "ada").get_entry(collection="posts", id=1)
+    assert (entry.title, entry.metadata) == ("Text.", {"rating": None})
+
+
 def test_a_long_array_is_streamed_with_its_line_numbers(load):
     records = [{"id": number, "body": "é " * 2_000} for number in range(60)]
     report = load(json.dumps([*records, {"body": "no id"}], indent=1, ensure_ascii=False))

@@ -50,10 +50,10 @@ def check_data(value: object, depth: int = 0) -> None:
             check_data(item, depth + 1)
 
 
-def load_json(text: str | bytes, what: str) -> Any:
+def load_json(text: str | bytes, what: str, decoder: type[json.JSONDecoder] | None = None) -> Any:
     """Parse JSON from outside, within the limits."""
     try:
-        value = json.loads(text)
+        value = json.loads(text, cls=decoder)
     except RecursionError:
         _too_deep()
     except ValueError as error:

@@ -33,6 +33,13 @@ Found = tuple[int, Any]
 """A line number, and the value that starts there or the error that does."""
 
 
+class _Decoder(json.JSONDecoder):
+    """Takes the NaN that dataframes write for a missing value as null."""
+
+    def __init__(self) -> None:
+        super().__init__(parse_constant=lambda _: None)
+
+
 def jsonl_records(stream: BinaryIO, path: str) -> Iterator[Record | Skipped]:
     for line, value in _values(_pieces(stream)):
         place = f"{path}:{line}"
@@ -142,7 +149,7 @@ def _line_values(pieces: Iterator[str]) -> Iterator[Found]:
                 yield number, TooLarge(_TOO_LONG)
             elif line:
                 try:
-                    yield number, limits.load_json(line, "it")
+                    yield number, limits.load_json(line, "it", _Decoder)
                 except Invalid as error:
                     yield number, Invalid(re.sub(r": line 1 (column \d+).*", r" at \1", str(error)))
             number, parts, size = number + 1, [], 0
@@ -152,7 +159,7 @@ def _line_values(pieces: Iterator[str]) -> Iterator[Found]:
 
 def _spread_values(pieces: Iterator[str]) -> Iterator[Found]:
     """The items of an array, or objects that each take several lines. After an error, no next item can be found."""
-    decoder, text, at, line = json.JSONDecoder(), "", 0, 1
+    decoder, text, at, line = _Decoder(), "", 0, 1
     while True:
         start = _BETWEEN.match(text, at).end()  # type: ignore[union-attr]  # It matches the empty string too.
         line, at = line + text.count("\n", at, start), start

@@ -14,6 +14,9 @@ from fleetbrain.sources.outline import WIKILINK, wikilink_target
 _CREATED = ("created_at", "created", "date_created", "date")
 _UPDATED = ("updated_at", "updated", "date_updated", "date_modified", "modified", "lastmod")
 _YEAR_FIRST = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(.*)")
+_YEAR_LAST = re.compile(r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})(.*)")
+_MONTH_NAMED = re.compile(r"(?:\w+, )?(?:([0-9]{1,2}) )?([A-Za-z]{3})[a-z]*\.? (?:([0-9]{1,2})\w*,? )?([0-9]{4})(.*)")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EPOCH = re.compile(r"([0-9]{9,10})(?:[0-9]{3}|\.[0-9]+)?")
 _TITLE_CHARS = 100
 
@@ -66,17 +69,28 @@ class Properties:
             written = (self.text(name) or "").removeprefix("[[").removesuffix("]]")
             if not written or "{{" in written or "<%" in written:  # Templates hold placeholders.
                 continue
-            if epoch := _EPOCH.fullmatch(written):
-                return from_epoch(int(epoch[1]))
-            if day := _YEAR_FIRST.fullmatch(written):
-                written = f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}{re.sub(r' (?=[+-])| UTC$', '', day[4])}"
             try:
-                return parse_time(written, name)
+                return parse_time(_iso(written), name)
             except Invalid:
-                self.warnings.append(
-                    f"{name} {shown(written)} is not used as its date; write the year first: 2026-03-01"
-                )
+                self.warnings.append(f"{name} {shown(written)} is not used as its date; write it as 2026-03-01")
         return None
+
+
+def _iso(written: str) -> str:
+    """The ways that people write a date, as ISO 8601. One that could mean two days, such as 01/02/2024, is left."""
+    if epoch := _EPOCH.fullmatch(written):
+        return from_epoch(int(epoch[1]))
+    if found := _YEAR_FIRST.fullmatch(written):
+        year, month, day, rest = found.groups()
+    elif (found := _YEAR_LAST.fullmatch(written)) and (found[1] == found[2] or max(int(found[1]), int(found[2])) > 12):
+        (month, day), year, rest = sorted(found.groups()[:2], key=int), found[3], found[4]
+    elif (
+        (found := _MONTH_NAMED.fullmatch(written)) and found[2].lower() in _MONTHS and bool(found[1]) != bool(found[3])
+    ):
+        year, month, day, rest = found[4], str(_MONTHS.index(found[2].lower()) + 1), found[1] or found[3], found[5]
+    else:
+        return written
+    return f"{year}-{month:0>2}-{day:0>2}{re.sub(r' (?=[+-])| (UTC|GMT)$', '', rest)}"
 
 
 def first_line(text: str) -> str:
