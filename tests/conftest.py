@@ -13,7 +13,7 @@ from fleetbrain.service.home import Home
 from tests.fakes import FakeEmbedder
 from tests.helpers import agent
 
-pytest_plugins = ["tests.stack.fixtures", "tests.stack.cloud"]
+pytest_plugins = ["tests.stack.fixtures", "tests.stack.cloud", "tests.stack.faults"]
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

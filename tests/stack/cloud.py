@@ -1,14 +1,22 @@
 """A cloud brain on LocalStack and the Serverless proxy."""
 
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import closing
+from typing import Any
 
 import pytest
 
 from fleetbrain.backends.aws.backend import CloudBackend
 from fleetbrain.backends.aws.clients import Clients
 from fleetbrain.backends.aws.setup import configure
+from fleetbrain.retrieval.embedding import DEFAULT_MODEL
+from fleetbrain.service.home import Home
+from fleetbrain.service.upkeep import check
+from fleetbrain.targets import handle_message
+from tests.fakes import FakeEmbedder
+from tests.helpers import agent
 from tests.stack.aws import aws_environment
 from tests.stack.serverless_proxy import ServerlessProxy
 
@@ -71,4 +79,84 @@ def cloud_backend(
     configure(bucket, serverless.url, clients=clients)
     with closing(CloudBackend(bucket, clients)) as backend:
         yield backend
+    assert serverless.refusals == []
+
+
+class QueuedBrain:
+    """A brain whose writes reach the index as S3 events through SQS. The test plays the part of Lambda."""
+
+    def __init__(self, clients: Clients, bucket: str, queue_url: str) -> None:
+        self.model = FakeEmbedder(DEFAULT_MODEL)
+        self.home = Home(CloudBackend(bucket, clients), lambda _: self.model)
+        self.brain = agent(self.home, "ada", "admin")
+        self.problems: list[str] = []
+        self._s3, self._bucket = clients.s3, bucket
+        self._sqs, self._queue_url = clients.sqs(None), queue_url
+
+    def upload(self, files: Mapping[str, str | bytes | None]) -> None:
+        """Into the drop zone. None deletes."""
+        for name, content in files.items():
+            if content is None:
+                self._s3.delete_object(Bucket=self._bucket, Key=f"sources/{name}")
+            else:
+                self._s3.put_object(Bucket=self._bucket, Key=f"sources/{name}", Body=content)
+
+    def take(self) -> list[str]:
+        """Empty the queue without handling anything."""
+        bodies = []
+        while messages := self._receive(wait=0):
+            bodies += [message["Body"] for message in messages]
+            self._acknowledge(messages)
+        return bodies
+
+    def lose(self, events: int) -> None:
+        """Throw the next events away."""
+        while events > 0:
+            messages = self._receive(wait=10)
+            assert messages, "no event came"
+            events -= sum("Records" in message["Body"] for message in messages)
+            self._acknowledge(messages)
+
+    def handle(self, body: str, seconds_left: float = 900) -> None:
+        self.problems += handle_message(self.home, body, lambda: seconds_left)
+
+    def work(self, seconds_left: float = 900, wait: int = 0) -> int:
+        """Handle one batch of messages, and count them."""
+        messages = self._receive(wait)
+        for message in messages:
+            self.handle(message["Body"], seconds_left)
+        self._acknowledge(messages)
+        return len(messages)
+
+    def drain(self, seconds_left: float = 900) -> None:
+        """LocalStack sends events from other threads, so the queue must stay empty for a moment."""
+        while self.work(seconds_left) or time.sleep(0.1) or self.work(seconds_left):
+            pass
+
+    def settle(self) -> None:
+        """Work until the index agrees with the record, with nothing on its way."""
+        for _ in range(5):
+            self.drain()
+            if (report := check(self.home)).ok and not report.pending:
+                return
+        raise AssertionError(report)
+
+    def synced(self) -> dict[str, str]:
+        """The text of every entry that came from a source, by collection and id."""
+        return {f"{it.collection}/{it.id}": it.content for it in self.home.ledger if it.collection and not it.deleted}
+
+    def _receive(self, wait: int) -> list[Any]:
+        found = self._sqs.receive_message(QueueUrl=self._queue_url, MaxNumberOfMessages=10, WaitTimeSeconds=wait)
+        return found.get("Messages", [])
+
+    def _acknowledge(self, messages: list[Any]) -> None:
+        if receipts := [{"Id": it["MessageId"], "ReceiptHandle": it["ReceiptHandle"]} for it in messages]:
+            self._sqs.delete_message_batch(QueueUrl=self._queue_url, Entries=receipts)
+
+
+@pytest.fixture
+def queued(clients: Clients, bucket: str, queue_url: str, serverless: ServerlessProxy) -> Iterator[QueuedBrain]:
+    configure(bucket, serverless.url, queue_url, clients=clients)
+    with closing((brain := QueuedBrain(clients, bucket, queue_url)).home):
+        yield brain
     assert serverless.refusals == []
