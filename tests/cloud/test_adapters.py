@@ -137,6 +137,18 @@ def test_a_bad_endpoint_is_refused_and_not_stored(store, bucket, endpoint):
     assert list(store.keys("")) == []
 
 
+def test_configure_keeps_the_queue_unless_told_and_refuses_one_that_is_not_there(
+    clients, bucket, queue_url, serverless
+):
+    def queue_after(given):
+        return configure(bucket, serverless.url, given, clients=clients).queue_url
+
+    assert queue_after(queue_url) == queue_url
+    with pytest.raises(Unavailable, match="typo"):
+        queue_after(queue_url + "-typo")
+    assert (queue_after(None), queue_after("")) == (queue_url, None)
+
+
 def test_configure_needs_a_bucket_for_a_target():
     assert "s3:// target" in run("configure", "http://127.0.0.1:1", status=1).stderr
 

@@ -7,6 +7,7 @@ import pytest
 
 from fleetbrain import Invalid
 from fleetbrain.service import drop_zone
+from fleetbrain.service.collections import own
 from fleetbrain.service.upkeep import check
 from tests.helpers import index, write_files
 
@@ -59,7 +60,14 @@ def test_edits_renames_and_deletes_follow(queued):
 def test_an_event_only_says_where_to_look(queued):
     queued.upload({"v/a b+c.md": "walrus"})
     queued.handle(event("sources/v/a+b%2Bc.md"))
-    for key in ("sources/v/never.md", "sources/", "entries/README", "entries/ub-000000000000", "claims/abc"):
+    for key in (
+        "sources/v/never.md",
+        "sources/v/" + "é" * 500,
+        "sources/",
+        "entries/README",
+        "entries/ub-000000000000",
+        "claims/abc",
+    ):
         queued.handle(event(key))
     queued.handle(json.dumps({"Service": "Amazon S3", "Event": "s3:TestEvent"}))
     assert queued.synced() == {"v/a b+c.md": "walrus"}
@@ -80,6 +88,22 @@ def test_a_gitignore_hides_and_reveals_files_that_came_before_it(queued):
     queued.upload({"v/.gitignore": None})
     queued.settle()
     assert queued.synced().keys() == {"v/keep.md", "v/drafts/a.md"}
+
+
+def test_a_gitignore_that_is_not_text_holds_its_folder_as_it_is(queued):
+    queued.upload({"v/old.md": "old"})
+    queued.drain()
+    queued.upload({"v/.gitignore": bytes(range(256)), "v/new.md": "new"})
+    queued.settle()
+    assert queued.synced() == {"v/old.md": "old"}
+    assert "a .gitignore cannot be read" in check(queued.home, repair=True).warnings[0]
+
+
+def test_a_collection_restored_from_another_bucket_follows_its_folder_here(queued):
+    own(queued.home.store, "v", "s3://the-old-bucket/sources/v/", adopt=False)
+    queued.upload({"v/a.md": "walrus"})
+    queued.handle(event("sources/v/a.md"))
+    assert (queued.synced(), queued.problems) == ({"v/a.md": "walrus"}, [])
 
 
 def test_unreadable_files_are_reported_and_block_nothing(queued, tmp_path):

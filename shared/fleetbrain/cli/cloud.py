@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("endpoint")
-@click.option("--queue", metavar="URL", help="The SQS queue of an indexer. [default: writers index their own entries]")
+@click.option(
+    "--queue", metavar="URL", help="The SQS queue of an indexer. Without one (''), writers index for themselves."
+)
 @click.option(
     "--auth",
     type=click.Choice(["aoss", "es", "basic", "none"]),

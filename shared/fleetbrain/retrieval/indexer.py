@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from fleetbrain.core.documents import attempts, batched
+from fleetbrain.core.documents import batched
 from fleetbrain.core.entry import Entry
+from fleetbrain.core.errors import Unavailable
 from fleetbrain.core.identity import digest
 from fleetbrain.core.ledger import Ledger
 from fleetbrain.core.ports import Chunk, Embedder, Index, Store
 from fleetbrain.retrieval.chunking import passages
 
+_ROUNDS = 50  # Not a time: one round of long entries can take minutes.
 _INSTALMENT = 128
 
 
@@ -20,7 +22,7 @@ def converge(ledger: Ledger, index: Index, embedder: Embedder | None, entry_ids:
     entries are found by keyword, and stay pending.
     """
     entries = _present(ledger, entry_ids)
-    for _ in attempts("the entries being indexed"):
+    for _ in range(_ROUNDS):
         if embedder:
             index.replace(embedder.name, _chunked(entries, index, embedder))
         else:
@@ -29,6 +31,7 @@ def converge(ledger: Ledger, index: Index, embedder: Embedder | None, entry_ids:
         entries = [now for now, then in zip(again, entries, strict=True) if now.version != then.version]
         if not entries:
             return
+    raise Unavailable(f"{entries[0].entry_id} changes faster than it can be indexed; try again")
 
 
 def embed_ahead(store: Store, embedder: Embedder, entry: Entry, must_stop: Callable[[], bool]) -> bool:

@@ -39,6 +39,11 @@ def keep(store: Store, model: str, entry_id: str, vectors: Mapping[str, Floats],
     return int(amend(store, PREFIX + entry_id, edit).get("most_chunks", 0))
 
 
+def most_chunks(store: Store, entry_id: str) -> int:
+    document = store.get(PREFIX + entry_id)
+    return int(document.body["most_chunks"]) if document else 0
+
+
 def shred(store: Store, entry_id: str) -> None:
     """Much of a text can be had back from its vectors."""
     keep(store, "", entry_id, {})

@@ -3,30 +3,28 @@
 Each file that was read leaves a receipt, which is how `check` knows what was missed and what could not be read.
 """
 
-import unicodedata
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import islice
 
-from fleetbrain.core import limits
 from fleetbrain.core.documents import amend, attempts, batched, scan
 from fleetbrain.core.entry import Caller
 from fleetbrain.core.errors import Conflict, Invalid
 from fleetbrain.core.identity import digest, nfc
-from fleetbrain.core.ports import Body, DropZone, Upload
-from fleetbrain.service.collections import all_collections
+from fleetbrain.core.ports import SOURCES, Body, DropZone, Upload
+from fleetbrain.service.collections import all_collections, own
 from fleetbrain.service.home import Home
 from fleetbrain.service.syncing import Source, Sync
 from fleetbrain.sources.files import File, file_records
-from fleetbrain.sources.ignore import IgnoreRules
 from fleetbrain.sources.kinds import kind_of
 from fleetbrain.sources.records import Record, Skipped
+from fleetbrain.sources.uploads import IGNORE_FILE, UnreadableRules, UploadRules, find_upload
 
 AUTHOR = Caller("drop-zone", "s3")
 
 _RECEIPTS = "receipts/"
-_IGNORE_FILE = ".gitignore"
 _FILES_IN_A_MESSAGE = 20
 _RECORDS_AT_LEAST = 100
 _KEPT_PROBLEMS = 10
@@ -56,13 +54,17 @@ class Intake:
         for at, name in enumerate(names):
             if at and self._must_stop():
                 return [*later, {"files": names[at:]}]
-            later += self._governed_by(name) if name.endswith(f"/{_IGNORE_FILE}") else self.file(Bookmark(name))
+            later += self._governed_by(name) if name.endswith(f"/{IGNORE_FILE}") else self.file(Bookmark(name))
         return later
 
     def file(self, bookmark: Bookmark) -> list[Body]:
         """Read the present state, write it, look again, and start over if it moved: as the indexer does."""
         name, turns = bookmark.name, attempts(bookmark.name)
-        upload = self._wanted(name)
+        try:
+            upload = self._wanted(name)
+        except UnreadableRules as error:
+            self.problems.append(str(error))
+            return []
         while True:
             if bookmark.stamp != (stamp := upload.stamp if upload else None):
                 bookmark = Bookmark(name, stamp)
@@ -83,14 +85,14 @@ class Intake:
 
     def _governed_by(self, ignore_file: str) -> list[Body]:
         """A changed `.gitignore` may hide or reveal any file below it."""
-        always = _Rules(self._zone, read_ignore_files=False)
-        uploads = self._zone.uploads(ignore_file.removesuffix(_IGNORE_FILE))
+        always = UploadRules(self._zone, read_ignore_files=False)
+        uploads = self._zone.uploads(ignore_file.removesuffix(IGNORE_FILE))
         names = (upload.name for upload in uploads if not always.hides(upload.name))
         return [{"files": batch} for batch in batched(names, _FILES_IN_A_MESSAGE)]
 
     def _wanted(self, name: str) -> Upload | None:
-        upload = _find(self._zone, name)
-        return upload if upload and not _Rules(self._zone).hides(name) else None
+        upload = find_upload(self._zone, name)
+        return upload if upload and not UploadRules(self._zone).hides(name) else None
 
     def _take(self, upload: Upload | None, bookmark: Bookmark) -> bool:
         """False if there was no time to finish."""
@@ -106,6 +108,8 @@ class Intake:
             if upload or sync.changed:
                 sync.finish()
         except Conflict:
+            if self._adopt_moved(folder):
+                return self._take(upload, bookmark)
             bookmark.problems.append(f"{bookmark.name}: another source owns its collection; give it another name")
         except Invalid as error:
             if not upload:
@@ -116,22 +120,22 @@ class Intake:
 
     def _read(self, sync: Sync, upload: Upload, path: str, bookmark: Bookmark) -> bool:
         items = file_records(File(path, upload.size, upload.modified, partial(self._zone.open, upload), upload.stamp))
-        for item in islice(items, bookmark.done):
+        for item in islice(items, done := bookmark.done):
             if isinstance(item, Record):
                 sync.pass_over(item)
         finished = True
 
         def in_time() -> Iterator[Record | Skipped]:
-            nonlocal finished
+            nonlocal finished, done
             for count, item in enumerate(items):
                 if count >= _RECORDS_AT_LEAST and self._must_stop():
                     finished = False
                     return
-                bookmark.done += 1
+                done += 1
                 yield item
 
         sync.take(in_time())
-        folder = bookmark.name.partition("/")[0]
+        bookmark.done, folder = done, bookmark.name.partition("/")[0]
         failures = (f"{folder}/{each.path}: {each.reason}" for each in sync.failures)
         bookmark.problems = [*bookmark.problems, *failures][:_KEPT_PROBLEMS]
         if bookmark.problems:
@@ -139,6 +143,14 @@ class Intake:
         if not finished:
             sync.remove_blank()
         return finished
+
+    def _adopt_moved(self, folder: str) -> bool:
+        """A brain that was restored or imported from another bucket still names that bucket's folder as the owner."""
+        here, anywhere = f"{self._zone.location}{folder}/", re.compile(f"s3://[^/]+/{SOURCES}{re.escape(folder)}/")
+        moved = [it for it in all_collections(self._home.store) if it.source != here and anywhere.fullmatch(it.source)]
+        for collection in moved:
+            own(self._home.store, collection.name, here, adopt=True)
+        return bool(moved)
 
     def _leave_receipt(self, bookmark: Bookmark, entries: int) -> None:
         store, name = self._home.store, nfc(bookmark.name)
@@ -164,8 +176,14 @@ def survey(home: Home, origins: Iterable[tuple[str | None, str | None]]) -> Surv
     folders = {each.name: each.source.removeprefix(zone.location) for each in owned}
     held = {f"{folders[collection]}{origin}" for collection, origin in origins if collection in folders}
     receipts = {receipt["name"]: receipt for receipt in scan(home.store, _RECEIPTS)}
-    rules = _Rules(zone)
-    uploads = {nfc(upload.name): upload for upload in zone.uploads() if not rules.hides(upload.name)}
+    rules, uploads, undecided = UploadRules(zone), {}, {}
+    for upload in zone.uploads():
+        try:
+            if not rules.hides(upload.name):
+                uploads[nfc(upload.name)] = upload
+        except UnreadableRules as error:
+            undecided[nfc(upload.name)] = str(error)
+    found.problems += dict.fromkeys(undecided.values())
     for name, upload in uploads.items():
         receipt = receipts.get(name)
         # Another file may hold the same ids as a JSONL file, and take its entries over.
@@ -174,42 +192,8 @@ def survey(home: Home, origins: Iterable[tuple[str | None, str | None]]) -> Surv
             found.differing[upload.name] = upload.modified
         else:
             found.problems += receipt["problems"]
-    found.differing |= dict.fromkeys((held | receipts.keys()) - uploads.keys())
+    found.differing |= dict.fromkeys((held | receipts.keys()) - uploads.keys() - undecided.keys())
     return found
-
-
-class _Rules:
-    """The ignore rules of every folder, as they are when first asked."""
-
-    def __init__(self, zone: DropZone, *, read_ignore_files: bool = True) -> None:
-        self._zone = zone
-        self._reads = read_ignore_files
-        self._of_folder: dict[str, IgnoreRules] = {}
-
-    def hides(self, name: str) -> bool:
-        folder, slash, path = nfc(name).partition("/")
-        if not name or name.endswith("/"):  # The S3 console stores a folder as an empty object.
-            return True
-        if not slash:
-            return folder.startswith(".")
-        if folder not in self._of_folder:
-            self._of_folder[folder] = IgnoreRules(partial(self._ignore_file, folder))
-        try:
-            return self._of_folder[folder].hides(path)
-        except Invalid:  # A `.gitignore` that is not text. It was meant to hide something, and may mean this.
-            return True
-
-    def _ignore_file(self, folder: str, path: str) -> bytes | None:
-        if not (self._reads and (upload := _find(self._zone, f"{folder}/{path}"))):
-            return None
-        with self._zone.open(upload) as stream:
-            return stream.read(limits.TEXT_BYTES)
-
-
-def _find(zone: DropZone, name: str) -> Upload | None:
-    """Ids are in NFC, and macOS uploads names in NFD. Either is the same file."""
-    spellings = dict.fromkeys([name, nfc(name), unicodedata.normalize("NFD", name)])
-    return next(filter(None, map(zone.find, spellings)), None)
 
 
 def _zone_of(home: Home) -> DropZone:

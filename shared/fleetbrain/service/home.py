@@ -18,6 +18,7 @@ USUAL_BACKLOG = 50
 
 _BATCH = 32
 _POLL_SECONDS = 1.0
+_CLOUD_POLL_SECONDS = 60.0  # S3 charges for each look.
 
 
 class Home:
@@ -84,6 +85,8 @@ class Home:
         """Give vectors to entries that lack them, unless a background thread is doing so."""
         if not self._filler:
             self.converge(self.index.pending())
+        elif self.backend.cloud:
+            self._wake.set()
 
     def converge(self, entry_ids: Sequence[str], index: Index | None = None, embedder: Embedder | None = None) -> None:
         for done, batch in enumerate(batched(entry_ids, _BATCH)):
@@ -116,5 +119,5 @@ class Home:
             except Exception as error:  # Whatever it is, the entries stay pending and the server must go on.
                 if self._filler and str(error) != reported:
                     log.warning("cannot embed the pending entries: %s", reported := str(error))
-            self._wake.wait(_POLL_SECONDS)
+            self._wake.wait(_CLOUD_POLL_SECONDS if self.backend.cloud else _POLL_SECONDS)
             self._wake.clear()

@@ -13,6 +13,7 @@ from fleetbrain.core.ports import SOURCES, Upload
 from fleetbrain.core.times import from_epoch
 
 _BLOCK = 4 * MIB
+_KEY_BYTES = 1_024
 
 
 class S3DropZone:
@@ -22,6 +23,8 @@ class S3DropZone:
         self._bucket = bucket
 
     def find(self, name: str) -> Upload | None:
+        if len((SOURCES + name).encode()) > _KEY_BYTES:  # S3 would refuse the question.
+            return None
         with explained(self.location + name):
             try:
                 found = self._clients.s3.head_object(Bucket=self._bucket, Key=SOURCES + name)

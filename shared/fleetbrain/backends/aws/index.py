@@ -146,6 +146,8 @@ class OpenSearchIndex:
         """Returns the high-water mark, which is stored before any chunk that it covers is written."""
         from fleetbrain.retrieval import shelf
 
+        if not (chunks or entry.deleted):  # Its vectors are yet to come, and most of the old ones will do again.
+            return shelf.most_chunks(self._store, entry.entry_id)
         mark = shelf.keep(
             self._store, model, entry.entry_id, {each.digest: each.vector for each in chunks}, len(chunks)
         )

@@ -10,6 +10,7 @@ from fleetbrain import environment
 from fleetbrain.backends.aws.clients import Clients
 from fleetbrain.backends.aws.deployment import KEY, Auth, Deployment, Registry
 from fleetbrain.backends.aws.engine import Engine
+from fleetbrain.backends.aws.queue import SqsQueue
 from fleetbrain.backends.aws.store import S3Store
 from fleetbrain.core.errors import Invalid, Unavailable, shown
 from fleetbrain.core.ledger import ENTRIES
@@ -30,16 +31,19 @@ def configure(
     auth: Auth | None = None,
     clients: Clients | None = None,
 ) -> Deployment:
-    """Safe to run again. Without a queue, whoever writes an entry also indexes it.
+    """Safe to run again. Without a queue, whoever writes an entry also indexes it; a known one stays unless it is "".
 
     A brain that has entries gets no empty index, in which every search would find nothing: `reindex` builds one.
     """
     endpoint, clients = _checked(endpoint), clients or Clients()
-    auth = auth or _usual_auth(endpoint)
     store = S3Store(clients, bucket)
     registry = Registry(store, bucket)
-    known = registry.present().live if store.get(KEY) else None
-    live = known or registry.new_generation(None, _DEFAULT_DIMENSIONS)
+    known = registry.present() if store.get(KEY) else None
+    live = known.live if known else registry.new_generation(None, _DEFAULT_DIMENSIONS)
+    auth = auth or (known.auth if known and known.endpoint == endpoint else _usual_auth(endpoint))
+    queue_url = known.queue_url if known and queue_url is None else queue_url or None
+    if queue_url:
+        SqsQueue(clients, queue_url).backlog()  # With a mistyped one, writes would silently never be indexed.
     with closing(Engine(clients, endpoint, auth)) as engine:
         _prepare(engine, endpoint, live.name, None if next(store.keys(ENTRIES), None) else live.dimensions)
     store.put(KEY, asdict(Deployment(endpoint, auth, queue_url, live)), None)
