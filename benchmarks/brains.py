@@ -2,17 +2,20 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.datasets import Corpus
 from fleetbrain import environment
 from fleetbrain.backends.embedded.backend import EmbeddedBackend
-from fleetbrain.core.entry import Caller
+from fleetbrain.core.documents import batched
+from fleetbrain.core.entry import Caller, Entry
 from fleetbrain.core.identity import digest
-from fleetbrain.core.ports import Backend, Embedder, Floats
+from fleetbrain.core.ports import Chunk, Embedder, Floats
 from fleetbrain.core.settings import Settings
+from fleetbrain.retrieval.chunking import passages
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL, load_embedder
 from fleetbrain.service.home import Home
 from fleetbrain.service.indexing import IndexOptions, LocalSource, index_sources
@@ -56,11 +59,26 @@ class CachedEmbedder:
         return np.array([np.frombuffer(known[keys[text]], np.float32) for text in texts])
 
 
-def open_home(place: Path | Backend, embedder: Embedder) -> Home:
+def open_home(path: Path, embedder: Embedder) -> Home:
     """Without gap recording, which would turn every miss into a write."""
-    backend = EmbeddedBackend(str(place)) if isinstance(place, Path) else place
+    backend = EmbeddedBackend(str(path))
     Settings.change(backend.store, {"record_gaps": False})
     return Home(backend, lambda _: embedder, embedder.name)
+
+
+def labelled_brain(corpus: Corpus, embedder: Embedder, folder: Path) -> Home:
+    home = open_home(folder / f"{corpus.name}.db", embedder)
+    index_records(home, corpus.documents, folder / f"{corpus.name}.jsonl")
+    return home
+
+
+def stored_chunks(home: Home) -> Iterator[tuple[Entry, list[Chunk]]]:
+    """Every entry with the vectors that the brain has for it, to load another engine with."""
+    for batch in batched(home.index.versions(), 500):
+        for entry in home.ledger.get_many(batch):
+            vectors = home.index.vectors([entry.entry_id])
+            named = ((start, end, digest(text)[:16]) for start, end, text in passages(entry, home.embedder()))
+            yield entry, [Chunk(start, end, name, vectors[name]) for start, end, name in named]
 
 
 def index_records(home: Home, records: Iterable[Mapping[str, object]], source: Path) -> None:

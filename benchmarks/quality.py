@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.brains import CALLER, CachedEmbedder, index_records, open_home
+from benchmarks.brains import CALLER, CachedEmbedder, labelled_brain
 from benchmarks.datasets import Corpus, Question, load_sets
 from benchmarks.metrics import auroc, mean, ndcg
 from benchmarks.peers import Baselines
@@ -59,8 +59,7 @@ def measure_peers(corpus: Corpus, embedder: Embedder, tally: Tally) -> None:
 
 
 def measure(corpus: Corpus, foreign: Sequence[str], embedder: Embedder, folder: Path, tally: Tally) -> None:
-    with closing(open_home(folder / f"{corpus.name}.db", embedder)) as home:
-        index_records(home, corpus.documents, folder / f"{corpus.name}.jsonl")
+    with closing(labelled_brain(corpus, embedder, folder)) as home:
         brain = Brain(home, CALLER)
         for question in corpus.questions:
             _ask(brain, question, tally)

@@ -3,6 +3,7 @@
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from fleetbrain.core.entry import Entry
@@ -12,8 +13,11 @@ WIDTH = 280
 
 _LEAD = 90
 _MOST_MATCHES = 200
+_LONGEST_SUFFIX = 32
 _SENTENCE_ENDS = ("\n", ". ", "? ", "! ", "。")
 _NEAREST_CHUNK_BONUS = 1.3
+
+_term_of = lru_cache(maxsize=10_000)(phrase)
 
 
 class Match(NamedTuple):
@@ -57,14 +61,8 @@ def matches(text: str, terms: Iterable[str]) -> list[Match]:
         while at >= 0 and left:
             end = at + len(letters)
             if unspaced or _starts_word(text, at):
-                while (
-                    not unspaced
-                    and end < min(len(text), at + 64)
-                    and text[end].isalnum()
-                    and not _starts_word(text, end)
-                ):
-                    end += 1
-                if unspaced or folded[at:end] == term or phrase(text[at:end]) == term:
+                end = end if unspaced else _end_of_word(text, end)
+                if unspaced or folded[at:end] == term or _term_of(text[at:end]) == term:
                     found.append(Match(at, end, term))
                     left -= 1
             at = folded.find(letters, end)
@@ -76,6 +74,13 @@ def _starts_word(text: str, at: int) -> bool:
         return True
     before, here = text[at - 1], text[at]
     return not before.isalnum() or (here.isupper() and before.islower()) or is_unspaced(before) or is_unspaced(here)
+
+
+def _end_of_word(text: str, at: int) -> int:
+    for end, character in enumerate(rest := text[at : at + _LONGEST_SUFFIX], at):
+        if not "a" <= character <= "z" and (not character.isalnum() or _starts_word(text, end)):
+            return end
+    return at + len(rest)
 
 
 def _densest(found: list[Match], weights: Mapping[str, float], span: tuple[int, int]) -> tuple[int, int]:

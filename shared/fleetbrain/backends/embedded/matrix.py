@@ -5,6 +5,7 @@ that is scored exactly. Unlike a graph index this needs no building, takes any f
 """
 
 import sqlite3
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,9 @@ SPAN = np.dtype("<i4")
 
 _SHORTEST_SHORTLIST = 1_500
 _SHORTLIST_SHARE = 50
-_BLOCK = 512  # rows converted to floats at once: few enough to stay in the processor's cache
+_FEW_CHUNKS = 4
+_FAR = 30_000
+_BLOCK = 256  # rows converted to floats at once: few enough to stay in the processor's cache
 
 
 class Closeness(NamedTuple):
@@ -64,7 +67,7 @@ class Matrix:
     def nearest(self, vector: Floats, admitted: NDArray[np.bool_], size: int) -> Slots:
         """The `size` admitted entries with the nearest chunks."""
         owners = self._owners.values
-        allowed = admitted[owners]
+        allowed = admitted.take(owners)
         available = int(np.count_nonzero(allowed))
         wanted = max(_SHORTEST_SHORTLIST, available // _SHORTLIST_SHARE, 4 * size)
         distances = self._distances(vector, allowed) if available > wanted else None
@@ -72,12 +75,10 @@ class Matrix:
             if distances is None or wanted >= available:
                 chunks = np.flatnonzero(allowed)
             else:
-                chunks = np.flatnonzero(distances <= np.partition(distances, wanted)[wanted])
-            ranked = owners[chunks[np.argsort(-self._cosines(chunks, vector))]]
-            slots, places = np.unique(ranked, return_index=True)
-            if len(slots) >= size or len(chunks) == available:
-                found: Slots = slots[np.argsort(places)[:size]]
-                return found
+                chunks = np.flatnonzero(distances <= _nth_smallest(distances, wanted))
+            slots = _first_distinct(owners[chunks[np.argsort(-self._cosines(chunks, vector))]], size)
+            if len(slots) == size or len(chunks) == available:
+                return slots
             wanted *= 4  # A few long entries filled the shortlist.
 
     def closeness(self, vector: Floats, slots: Slots) -> Closeness:
@@ -92,7 +93,12 @@ class Matrix:
             best = np.lexsort((-cosines, np.repeat(filled, counts)))[starts]
             cosine[filled], spans[filled] = cosines[best], self._spans.values[chunks[best]]
             centroids[filled] = self._vectors.values[firsts]
-            for at, first, count in zip(*(part[counts > 1].tolist() for part in (filled, firsts, counts)), strict=True):
+            # Most entries are short, so their chunks are added a layer at a time. A long one gets a sum of its own.
+            for layer in range(1, _FEW_CHUNKS):
+                some = (counts > layer) & (counts <= _FEW_CHUNKS)
+                centroids[filled[some]] += self._vectors.values[firsts[some] + layer]
+            long = counts > _FEW_CHUNKS
+            for at, first, count in zip(*(part[long].tolist() for part in (filled, firsts, counts)), strict=True):
                 centroids[at] = self._vectors.values[first : first + count].sum(axis=0, dtype=np.float32)
         return Closeness(cosine, [(start, end) for start, end in spans.tolist()], unit(centroids))
 
@@ -105,9 +111,9 @@ class Matrix:
 
     def _distances(self, vector: Floats, allowed: NDArray[np.bool_]) -> NDArray[np.uint16]:
         """Hamming distances; as far as can be for chunks that are not allowed."""
-        distances = ~allowed * np.uint16(30_000)
+        distances, differing = ~allowed * np.uint16(_FAR), np.empty(len(allowed), np.uint64)
         for column, word in zip(self._bits, self._signs((vector * SCALE)[None, :])[0], strict=True):
-            distances += np.bitwise_count(column.values ^ word)
+            distances += np.bitwise_count(np.bitwise_xor(column.values, word, out=differing))
         return distances
 
     def _sketch(self) -> None:
@@ -125,3 +131,17 @@ class Matrix:
         signs = np.zeros((len(vectors), 64 * len(self._bits)), bool)
         signs[:, : vectors.shape[1]] = vectors > self._centre
         return np.packbits(signs, axis=1).view(np.uint64)
+
+
+def _nth_smallest(distances: NDArray[np.uint16], place: int) -> int:
+    """By bisection: a dozen comparisons of the whole array take less time than one partition."""
+    return bisect_left(range(_FAR), place, key=lambda limit: int(np.count_nonzero(distances <= limit)))
+
+
+def _first_distinct(slots: Slots, size: int) -> Slots:
+    found: dict[int, None] = {}
+    for at in range(0, len(slots), size):
+        found |= dict.fromkeys(slots[at : at + size].tolist())
+        if len(found) >= size:
+            break
+    return np.array(list(found)[:size], np.intp)

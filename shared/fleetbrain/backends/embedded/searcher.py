@@ -33,10 +33,10 @@ class Searcher:
             titled = titled[admitted[titled]][-probe.size :]
             found = [titled, _best_by_keyword(bm25 * admitted, postings[: probe.core], probe.size)]
             if matrix and probe.vector is not None:
-                slots = np.unique(np.concatenate([*found, matrix.nearest(probe.vector, admitted, probe.size)]))
+                slots = _union(*found, matrix.nearest(probe.vector, admitted, probe.size))
                 closeness = matrix.closeness(probe.vector, slots)
             else:
-                slots = np.unique(np.concatenate(found))
+                slots = _union(*found)
                 nothing = np.zeros(len(slots), np.float32)
                 closeness = Closeness(nothing, [(0, 0)] * len(slots), np.zeros((len(slots), 0), np.float32))
             return Pool(
@@ -77,6 +77,10 @@ def _best_by_keyword(bm25: Floats, core: list[Postings], size: int) -> Slots:
         full = full[_among(full, postings.slots)]
     bm25[full] += bm25.max() * (bm25[full] > 0)
     return slots[np.argpartition(-bm25[slots], size)[:size]]
+
+
+def _union(*parts: Slots) -> Slots:
+    return np.array(sorted(set(np.concatenate(parts).tolist())), np.intp)
 
 
 def _among(slots: Slots, ascending: Slots) -> NDArray[np.bool_]:

@@ -1,0 +1,68 @@
+"""Indexing and whole-graph reports on generated vaults, each as a whole `fleetbrain` process."""
+
+import random
+import re
+import shutil
+from pathlib import Path
+
+from benchmarks.datasets import load_sets
+from benchmarks.report import BIN, in_turns, options, peak_megabytes, print_machine, run, seconds, table
+from fleetbrain.service.connecting import MOST_NOTES
+
+_NOTES = 10_000
+_MOST_LINKS = 8
+_NOTES_IN_A_FOLDER = 100
+
+
+def main() -> None:
+    parser = options(__doc__)
+    parser.add_argument("--keep", action="store_true", help="use the brains of the last run, and time no indexing")
+    given = parser.parse_args()
+    print_machine()
+    texts = [text for parts in load_sets(given.data).values() for part in parts for text in part.texts]
+    sentences = [each for text in texts for each in re.split(r"(?<=[.?!]) ", text) if 40 < len(each) < 200]
+    sizes = (_NOTES // 10, _NOTES, MOST_NOTES)
+    brains = {size: given.work / f"vault-{size}.db" for size in sizes}
+    if not given.keep:
+        times = [_index(write_vault(brain.with_suffix(""), size, sentences), brain) for size, brain in brains.items()]
+        rows = [[f"{size:,}", f"{time:.1f}", f"{time / times[0]:.1f}"] for size, time in zip(sizes, times, strict=True)]
+        table(["notes", "`index`, seconds", "times the smallest"], rows)
+    for size in sizes[1:]:
+        _report(size, brains[size])
+
+
+def write_vault(folder: Path, size: int, sentences: list[str]) -> Path:
+    """Each note is two sentences and some links. Half of the links stay near, and half favour hubs."""
+    shutil.rmtree(folder, ignore_errors=True)
+    chance = random.Random(0)
+    sentences = sentences[: 2 * MOST_NOTES]
+    for number in range(size):
+        near = [(number + chance.randint(-50, 50)) % size for _ in range(chance.randint(0, _MOST_LINKS // 2))]
+        hubs = [int(size * chance.random() ** 3) for _ in range(chance.randint(0, _MOST_LINKS // 2))]
+        at = number * len(sentences) // size
+        text = " ".join(sentences[at : at + 2])
+        path = folder / str(number // _NOTES_IN_A_FOLDER) / f"n{number}.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{text}\n\n{' '.join(f'[[n{target}]]' for target in near + hubs)}\n", "utf-8")
+    return folder
+
+
+def _index(vault: Path, brain: Path) -> float:
+    for stale in brain.parent.glob(f"{brain.name}*"):
+        stale.unlink()
+    return seconds(run, [BIN / "fleetbrain", "index", vault, "--brain", brain])
+
+
+def _report(size: int, brain: Path) -> None:
+    names = ["search retrieval of documents", "connections n1", "connections --hubs", "connections --bridges"]
+    commands = [[BIN / "fleetbrain", *name.split(), "--brain", brain] for name in names]
+    times = in_turns(commands, rounds=3 if size == _NOTES else 1)
+    rows = [
+        [f"`{name}`", f"{time:.1f}", f"{time / times[0]:.1f}", f"{peak_megabytes(command):.0f}"]
+        for name, command, time in zip(names, commands, times, strict=True)
+    ]
+    table([f"{size:,} notes", "seconds", "times a search", "peak MB"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""Warm hybrid search beside LanceDB's, on the same chunks and vectors. Neither time includes embedding the query."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import lancedb
+import numpy as np
+import pyarrow
+from lancedb.index import FTS, HnswSq, IvfFlat, IvfPq
+
+from benchmarks.brains import CALLER, open_home, stored_chunks
+from benchmarks.metrics import DEPTH, mean
+from benchmarks.report import options, percentiles, print_machine, seconds, table
+from benchmarks.scale import Replay, brain_of, questions
+from fleetbrain import Brain
+from fleetbrain.core.ports import Floats
+from fleetbrain.service.home import Home
+
+_WARM_UP = 300
+_TIMED = 500
+_WRITES = 100
+_CHECKED = 200
+_LANCE_INDEXES = {"no vector index": None, "IVF flat": IvfFlat, "IVF PQ": IvfPq, "HNSW SQ": HnswSq}
+
+
+class Chunks(NamedTuple):
+    owners: list[str]
+    texts: list[str]
+    vectors: Floats
+
+
+def main() -> None:
+    parser = options(__doc__)
+    parser.add_argument("--chunks", type=int, nargs="+", default=[10_000, 100_000])
+    given = parser.parse_args()
+    asked, embedder = questions(given.data), Replay(given.work)
+    for text in asked:
+        embedder.query_vector(text)
+    print_machine()
+    for size in given.chunks:
+        path = brain_of(size, given.data, given.work)
+        table(
+            [f"{size:,} chunks", "p50 ms", "p95 ms", "share of the exact top ten"], list(compare(path, asked, embedder))
+        )
+
+
+def compare(path: Path, asked: Sequence[str], embedder: Replay) -> Iterator[list[object]]:
+    """No question is timed twice on one engine, or after it was used to warm it."""
+    with closing(open_home(path, embedder)) as home:
+        brain, chunks = Brain(home, CALLER), all_chunks(home)
+        ours = warm_times(brain.search_brain, asked)
+        yield ["fleetbrain", *shown(ours), recall(brain, chunks, asked, embedder)]
+        warm, written = _around_writes(brain, path, asked[::-1], embedder)
+    best = np.full(2, np.inf)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        vectors = pyarrow.FixedSizeListArray.from_arrays(chunks.vectors.ravel(), chunks.vectors.shape[1])
+        columns = {"row": range(len(vectors)), "entry_id": chunks.owners, "text": chunks.texts, "vector": vectors}
+        lance = lancedb.connect(folder).create_table("chunks", pyarrow.table(columns))
+        lance.create_index("text", config=FTS())
+        for name, index in _LANCE_INDEXES.items():
+            if index:
+                lance.create_index("vector", config=index(distance_type="dot"), replace=True)
+            theirs = warm_times(partial(_lance_hybrid, lance, embedder), asked)
+            best = np.minimum(best, theirs)
+            yield [f"LanceDB, {name}", *shown(theirs), _lance_recall(lance, chunks, asked[:_CHECKED], embedder)]
+    yield ["**fleetbrain / LanceDB at its fastest**", *(f"**{each:.2f}**" for each in ours / best), ""]
+    yield ["fleetbrain right after another client's write / warm", *(f"{each:.2f}" for each in written / warm), ""]
+
+
+def warm_times(search: Callable[[str], object], asked: Sequence[str]) -> Floats:
+    times = [seconds(search, text) for text in asked[: _WARM_UP + _TIMED]]
+    return percentiles(times[min(_WARM_UP, len(times) // 2) :])
+
+
+def shown(times: Floats) -> list[str]:
+    return [f"{each:.1f}" for each in times]
+
+
+def _around_writes(brain: Brain, path: Path, asked: Sequence[str], embedder: Replay) -> tuple[Floats, Floats]:
+    """The same questions, each without and with a write before it."""
+    warm, written = [], []
+    with closing(open_home(path, embedder)) as other:
+        writer = Brain(other, CALLER)
+        entry_id = writer.ingest_fragment(f"A note for timing writes, number {seconds(int)}.").entry_id
+        for text in asked[:_WRITES]:
+            brain.search_brain(text)
+            warm.append(seconds(brain.search_brain, text))
+            writer.update_entry(entry_id, content=f"Someone asked: {text}")
+            written.append(seconds(brain.search_brain, text))
+        writer.delete_entry(entry_id)
+    return percentiles(warm), percentiles(written)
+
+
+def all_chunks(home: Home) -> Chunks:
+    rows = [
+        (entry.entry_id, entry.content[chunk.start : chunk.end], chunk.vector)
+        for entry, chunks in stored_chunks(home)
+        for chunk in chunks
+    ]
+    owners, texts, matrix = zip(*rows, strict=True)
+    return Chunks(list(owners), list(texts), np.array(matrix))
+
+
+def recall(brain: Brain, chunks: Chunks, asked: Sequence[str], embedder: Replay) -> float:
+    """Of the vector side alone, against a full scan: keywords could hide what it misses."""
+
+    def share(text: str) -> float:
+        nearest = np.argsort(-(chunks.vectors @ embedder.query_vector(text)))[:1_000]
+        exact = list(dict.fromkeys(chunks.owners[at] for at in nearest))[:DEPTH]
+        found = brain.search_brain(text, mode="semantic", threshold=0, limit=100)
+        return len({hit.entry_id for hit in found}.intersection(exact)) / DEPTH
+
+    return mean(map(share, asked[:_CHECKED]))
+
+
+def _lance_hybrid(lance: Any, embedder: Replay, text: str) -> object:
+    search = lance.search(query_type="hybrid").vector(embedder.query_vector(text)).text(text).distance_type("dot")
+    return search.select(["entry_id", "text"]).limit(DEPTH).to_arrow()
+
+
+def _lance_recall(lance: Any, chunks: Chunks, asked: Sequence[str], embedder: Replay) -> float:
+    def share(vector: Floats) -> float:
+        found = lance.search(vector).distance_type("dot").select(["row", "_distance"]).limit(DEPTH).to_arrow()["row"]
+        return len(np.intersect1d(found, np.argsort(-(chunks.vectors @ vector))[:DEPTH])) / DEPTH
+
+    return mean(share(embedder.query_vector(text)) for text in asked)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""The cloud's index on a local OpenSearch: its ranking against the embedded one's, and its speed.
+
+Candidates come from OpenSearch, through the cloud's own queries. Records come from a file: no figure includes S3.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from unittest import mock
+
+from benchmarks.brains import CALLER, CachedEmbedder, labelled_brain, open_home, stored_chunks
+from benchmarks.datasets import Corpus, load_sets
+from benchmarks.latency import all_chunks, recall, shown, warm_times
+from benchmarks.metrics import mean, ndcg
+from benchmarks.report import options, print_machine, table
+from benchmarks.scale import Replay, brain_of, questions
+from fleetbrain import Brain
+from fleetbrain.backends.aws import schema
+from fleetbrain.backends.aws.clients import Clients
+from fleetbrain.backends.aws.engine import Engine
+from fleetbrain.backends.aws.searcher import Searcher
+from fleetbrain.core.ports import Pool, Probe
+from fleetbrain.service.home import Home
+from tests.stack import opensearch as stack
+
+_PATIENCE = 120
+# The tests' own options favour a quick start over a quick search.
+_JVM_OPTIONS = """
+-Xms2g
+-Xmx2g
+-Djava.io.tmpdir=${OPENSEARCH_TMPDIR}
+-javaagent:agent/opensearch-agent.jar
+--add-opens=java.base/java.nio=ALL-UNNAMED
+--add-modules=jdk.incubator.vector
+"""
+
+
+def main() -> None:
+    parser = options(__doc__)
+    parser.add_argument("--endpoint", help="a running OpenSearch without a login; indexes are kept for the next run")
+    parser.add_argument("--chunks", type=int, nargs="*", default=[10_000, 100_000])
+    parser.add_argument("--speed-only", action="store_true")
+    given = parser.parse_args()
+    embedder, asked = Replay(given.work), questions(given.data)
+    with nullcontext(given.endpoint) if given.endpoint else local_server() as url:
+        engine, rows = Engine(Clients(), url, "none"), []
+        for name, corpora in {} if given.speed_only else load_sets(given.data).items():
+            embedded, cloud = [], []
+            for corpus in corpora:
+                with closing(labelled_brain(corpus, CachedEmbedder(given.work), given.work)) as home:
+                    embedded += _ndcg(home, corpus)
+                    with served_by(engine, corpus.name, home):
+                        cloud += _ndcg(home, corpus)
+            rows.append([name, mean(embedded), mean(cloud), f"{mean(cloud) - mean(embedded):+.4f}"])
+        table(["nDCG@10", "embedded", "OpenSearch", "difference"], rows)
+        for text in asked:
+            embedder.query_vector(text)
+        print_machine()
+        rows = []
+        for size in given.chunks:
+            path = brain_of(size, given.data, given.work)
+            with closing(open_home(path, embedder)) as home, served_by(engine, path.stem, home):
+                brain = Brain(home, CALLER)
+                times = warm_times(brain.search_brain, asked)
+                rows.append([f"{size:,}", *shown(times), recall(brain, all_chunks(home), asked, embedder)])
+        table(["chunks in OpenSearch", "p50 ms", "p95 ms", "share of the exact top ten"], rows)
+
+
+@contextmanager
+def local_server() -> Iterator[str]:
+    with mock.patch.object(stack, "JVM_OPTIONS", _JVM_OPTIONS), stack.opensearch() as url:
+        yield url
+
+
+@contextmanager
+def served_by(engine: Engine, name: str, home: Home) -> Iterator[None]:
+    """Copy the brain's index to OpenSearch, unless an earlier run did, and fetch candidates from there."""
+    index, counts = f"fleetbrain-benchmark-{name.lower()}", home.index.counts()
+    if index not in engine.names(index):
+        definition = schema.definition(len(home.embedder().embed_query(name)))
+        # Serverless chooses its own engine. A local install may lack the default one, which is native code.
+        definition["mappings"]["properties"]["vector"]["method"] = {"name": "hnsw", "engine": "lucene"}
+        engine.call("PUT", f"/{index}", definition, _deadline())
+    if engine.call("GET", f"/{index}/_count", None, _deadline())["count"] < counts.entries + counts.chunks:
+        engine.write(index, (action for each in stored_chunks(home) for action in schema.actions(*each, 0)))
+        engine.await_writes(index)
+
+    def candidates(probe: Probe) -> Pool:
+        return Searcher(lambda body: engine.search(index, body, _deadline()), probe).pool()
+
+    with mock.patch.object(home.index, "candidates", candidates):
+        yield
+
+
+def _deadline() -> float:
+    return time.monotonic() + _PATIENCE
+
+
+def _ndcg(home: Home, corpus: Corpus) -> list[float]:
+    search = Brain(home, CALLER).search_brain
+    return [ndcg([hit.id for hit in search(text, threshold=0)], relevant) for text, relevant in corpus.questions]
+
+
+if __name__ == "__main__":
+    main()
