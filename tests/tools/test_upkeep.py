@@ -11,11 +11,12 @@ import pytest
 from fleetbrain import Invalid, Unavailable
 from fleetbrain.backends.embedded.backend import EmbeddedBackend
 from fleetbrain.service.home import Home
+from fleetbrain.service.indexing import IndexOptions, LocalSource, index_sources
 from fleetbrain.service.transfer import export_brain, import_brain
 from fleetbrain.service.upkeep import check, reindex
 from fleetbrain.service.vault_export import export_vault
 from tests.fakes import FakeEmbedder
-from tests.helpers import agent, ids, index, run, run_json, write_files
+from tests.helpers import OPERATOR, agent, ids, index, run, run_json, write_files
 
 
 def with_model(backend, embedder):
@@ -84,6 +85,18 @@ def test_a_server_embeds_long_text_in_the_background_and_is_honest_meanwhile(loc
         assert brain.search_brain("sourdough") == []
     finally:
         local.close()
+
+
+def test_a_server_does_not_fail_a_miss_for_a_short_write_that_is_under_way(local, tmp_path, monkeypatch):
+    index_sources(
+        local,
+        OPERATOR,
+        [LocalSource(write_files(tmp_path / "vault", {"a.md": "A walrus."}), IndexOptions())],
+        embed=False,
+    )
+    monkeypatch.setattr(local, "_fill", lambda: None)
+    local.fill_in_background()
+    assert agent(local, "ada").search_brain("sourdough") == []
 
 
 @pytest.mark.parametrize(

@@ -79,11 +79,11 @@ def main() -> None:
     terminal.run(partial(invoke, cli, "fleetbrain"))
 
 
-def invoke(group: click.Group, name: str) -> int:
+def invoke(program: click.Command, name: str) -> int:
     """Run a click program, with wrong usage reported in one line too."""
     logging.basicConfig(format="%(levelname)s: %(message)s", level=logging.WARNING)
     try:
-        return int(group.main(prog_name=name, standalone_mode=False) or 0)
+        return int(program.main(prog_name=name, standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
     except click.UsageError as error:

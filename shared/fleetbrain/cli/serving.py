@@ -1,5 +1,6 @@
 """Commands that keep running: `serve` and `mcp`."""
 
+import signal
 import sys
 from contextlib import redirect_stdout, suppress
 
@@ -28,6 +29,7 @@ def serve(session: Session, host: str, port: int) -> None:
     notify(f"Serving {session.target} at {url} (MCP at {url}/mcp)")
     if session.as_json:
         session.show({"url": url}, str)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn passes the signal on once it has drained.
     with suppress(KeyboardInterrupt):
         app.serve(home, session.caller, listener)
 

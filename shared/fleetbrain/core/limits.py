@@ -22,6 +22,8 @@ TAGS = 64
 ADVISED_TAGS = 8
 NESTING = 64
 ANSWER_SECONDS = 25
+SLOW_CHARS = 8_000
+"""A server embeds longer text in the background."""
 
 
 def check_size(what: str, size: int, limit: int) -> None:
@@ -45,7 +47,7 @@ def check_data(value: object, depth: int = 0) -> None:
         raise Invalid(f"{value} is not a finite number")
     elif isinstance(value, dict | list | tuple):
         if depth >= NESTING:
-            _too_deep()
+            too_deep()
         for item in (*value, *value.values()) if isinstance(value, dict) else value:
             check_data(item, depth + 1)
 
@@ -55,7 +57,7 @@ def load_json(text: str | bytes, what: str, decoder: type[json.JSONDecoder] | No
     try:
         value = json.loads(text, cls=decoder)
     except RecursionError:
-        _too_deep()
+        too_deep()
     except ValueError as error:
         raise Invalid(f"{what} is not valid JSON: {error}") from None
     check_data(value)
@@ -66,5 +68,5 @@ def dump_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def _too_deep() -> NoReturn:
+def too_deep() -> NoReturn:
     raise Invalid(f"data is nested more than {NESTING} levels deep; flatten it") from None

@@ -44,4 +44,5 @@ def _unpack(item: str) -> list[str]:
 
 
 def _spell(name: str) -> str:
-    return _GAPS.sub("-", unicodedata.normalize("NFC", name.lower())).lstrip("#-").rstrip("-")
+    spelled = _GAPS.sub("-", unicodedata.normalize("NFC", name.lower())).lstrip("#-").rstrip("-")
+    return spelled.lstrip("[#-").rstrip("]-") if spelled.startswith("[") else spelled

@@ -74,6 +74,13 @@ def answer(store: Store, query: str, entry_id: str, caller: Caller) -> None:
     amend(store, _key(claim_id), edit)
 
 
+def forget(store: Store, query: str) -> str:
+    """Remove every claim on this question. Returns the key of the document that held them."""
+    claim_id = claim_id_of(query)
+    amend(store, _key(claim_id), lambda body: {name: body[name] for name in body if not _same_question(name, claim_id)})
+    return _key(claim_id)
+
+
 def _with(body: Body, claims: list[Claim]) -> Body:
     merged = {**body, **{claim.claim_id: asdict(claim) for claim in claims}}
     recent = [claim for claim in merged.values() if claim["expires"] > time.time() - _KEPT_SECONDS]

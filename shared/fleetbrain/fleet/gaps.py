@@ -73,9 +73,11 @@ def record(store: Store, query: str, filters: Body, agent_id: str, model: str | 
     amend(store, _key(name), edit)
 
 
-def close(store: Store, query: str) -> None:
+def forget(store: Store, query: str) -> str:
+    """Returns the key of the document that held the question."""
     name = question_key(query)
     amend(store, _key(name), lambda body: {key: question for key, question in body.items() if key != name})
+    return _key(name)
 
 
 def gaps(store: Store, model: str, calibration: Calibration) -> Iterator[Gap]:

@@ -101,7 +101,7 @@ def _close_if_answered(home: Home, gap: gaps.Gap, deadline: float) -> bool:
         if not answered and time.monotonic() < deadline:
             answered = bool(search(home, lead.query, filters).hits(1))
         for each in gap.wordings if answered else ():
-            gaps.close(home.store, each.query)
+            gaps.forget(home.store, each.query)
     return answered
 
 

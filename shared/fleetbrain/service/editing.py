@@ -7,11 +7,11 @@ from typing import Any
 from fleetbrain import results
 from fleetbrain.core.entry import Caller, Entry
 from fleetbrain.core.errors import Conflict, Forbidden, Invalid, shown
+from fleetbrain.core.limits import SLOW_CHARS
 from fleetbrain.core.succession import finish_succession, require_editable
 from fleetbrain.core.times import now
 from fleetbrain.service.cleaning import Cleaner, outlined
 from fleetbrain.service.home import Home
-from fleetbrain.service.ingesting import SLOW_CHARS
 from fleetbrain.service.reading import whole
 
 
@@ -55,10 +55,20 @@ def delete(home: Home, caller: Caller, entry_id: str, *, purge: bool) -> results
     with home.store.batch():
         touched = [entry_id, *finish_succession(home.ledger, home.ledger.change(entry_id, caller, edit).after)]
     if purge:
-        home.ledger.purge(entry_id)
-        home.index.shred(entry_id)
+        _purge(home, home.ledger.require(entry_id))
     home.settle(touched)
     return results.Deleted(entry_id=entry_id, deleted=True)
+
+
+def _purge(home: Home, entry: Entry) -> None:
+    """The questions that it answered go first: once the entry is gone, a second try could not know them."""
+    from fleetbrain.fleet import claims, gaps
+
+    questions = {question for version in (*home.ledger.past(entry), entry) for question in version.questions}
+    if keys := [forget(home.store, question) for question in questions for forget in (claims.forget, gaps.forget)]:
+        home.store.shred(keys)
+    home.ledger.purge(entry.entry_id)
+    home.index.shred(entry.entry_id)
 
 
 def _check_combination(changes: Mapping[str, Any]) -> None:

@@ -10,6 +10,7 @@ from fleetbrain.core.errors import BrainError, Conflict, Invalid, NotFound, TooL
 from fleetbrain.core.filters import Filters
 from fleetbrain.core.identity import fragment_identity
 from fleetbrain.core.ledger import Change
+from fleetbrain.core.limits import SLOW_CHARS
 from fleetbrain.core.ports import Probe
 from fleetbrain.core.succession import check_succession, finish_succession
 from fleetbrain.core.tags import split_tags
@@ -18,9 +19,6 @@ from fleetbrain.fleet import claims
 from fleetbrain.fleet.questions import question_key
 from fleetbrain.service.cleaning import Cleaner, outlined
 from fleetbrain.service.home import Home
-
-SLOW_CHARS = 8_000
-"""A server embeds longer text in the background."""
 
 _KEPT_QUESTIONS = 32
 _SIMILAR_COSINE = 0.8

@@ -27,6 +27,7 @@ POOL = limits.RESULTS
 """Candidates from each side. It does not follow `limit`, so neither does any score."""
 
 _MOST_EXTRA_PROBES = 2
+_FEW_PENDING = 64
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,23 @@ def search(
     )
     pool = _candidates(home.index, query, probe)
     ranked = rank(query, vector, pool, mode, calibration, threshold)
+    if not (ranked or complete) and (complete := _embed_if_quick(home)):
+        pool = _candidates(home.index, query, probe)
+        ranked = rank(query, vector, pool, mode, calibration, threshold)
     if ENTRY_ID.fullmatch(named := text.strip().lower()):
         ranked = [Ranked(named, 1.0, (0, 0)), *(each for each in ranked if each.entry_id != named)]
     return Search(home, filters, ranked, weights(query, pool), vector, complete)
+
+
+def _embed_if_quick(home: Home) -> bool:
+    """A busy server always has a few short writes between record and vectors. They must not fail its every miss."""
+    pending = home.index.pending(_FEW_PENDING + 1)
+    if len(pending) > _FEW_PENDING or any(
+        len(entry.content) > limits.SLOW_CHARS for entry in home.ledger.get_many(pending)
+    ):
+        return False
+    home.converge(pending)
+    return True
 
 
 def _candidates(index: Index, query: Query, probe: Probe) -> Pool:

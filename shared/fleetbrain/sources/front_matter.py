@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from fleetbrain.core import limits
-from fleetbrain.core.errors import Invalid, TooLarge
+from fleetbrain.core.errors import TooLarge
 
 _OPENING = re.compile(r"\A\s*?^---[ \t]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
@@ -37,6 +37,8 @@ def read_front_matter(text: str) -> FrontMatter:
     try:
         data = _Builder(re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), block)).document()
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):  # libyaml reads ahead, and may reach its own limit before we reach ours.
+            limits.too_deep()
         mark = getattr(error, "problem_mark", None)
         line = f" on line {text.count(chr(10), 0, opening.end()) + mark.line + 1}" if mark else ""
         reason = getattr(error, "problem", None) or " ".join(str(error).split())
@@ -78,7 +80,7 @@ class _Builder:
 
     def _collection(self, start: Any, depth: int) -> Any:
         if depth > limits.NESTING:
-            raise Invalid(f"the front matter is nested more than {limits.NESTING} levels deep; flatten it")
+            limits.too_deep()
         items = []
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             items.append(self._value(event, depth))

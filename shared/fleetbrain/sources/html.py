@@ -4,6 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from fleetbrain.core.errors import Invalid
 from fleetbrain.sources.decoding import decode_text
 from fleetbrain.sources.records import Note
 from fleetbrain.sources.sections import Sections
@@ -14,18 +15,33 @@ _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCK_NAMES = """address article aside blockquote caption dd details div dl dt fieldset figcaption figure footer form
 header hr li main ol p pre section summary table tr ul"""
 _BLOCKS = {*_BLOCK_NAMES.split(), *_HEADINGS}
+_CONTAINER = re.compile(
+    r"<(/)?(?:article|aside|blockquote|center|details|div|dl|fieldset|figure|footer|header|main|nav|ol|section|ul)\b",
+    re.IGNORECASE,
+)
+_DEEPEST = 5_000
 _SPACES = re.compile(r"[ \t\n\r\f\xa0]+")
 
 
 def read_html(data: bytes, name: str, charset: str | None = None) -> Note:
     declared = _CHARSET.search(data[:4096])
-    page = LexborHTMLParser(decode_text(data, charset or (declared[1].decode() if declared else None)))
+    page = _parse(decode_text(data, charset or (declared[1].decode() if declared else None)))
     title = page.css_first("head > title")
     return _sections(page).note(title.text() if title else None, name, "a page without text")
 
 
 def html_to_text(html: str) -> str:
-    return _sections(LexborHTMLParser(html)).text
+    return _sections(_parse(html)).text
+
+
+def _parse(html: str) -> LexborHTMLParser:
+    # HTML's own parsing rules take time by the square of the depth.
+    depth = 0
+    for tag in _CONTAINER.finditer(html):
+        depth = max(depth - 1, 0) if tag[1] else depth + 1
+        if depth > _DEEPEST:
+            raise Invalid(f"the HTML nests blocks more than {_DEEPEST:,} deep; close its tags")
+    return LexborHTMLParser(html)
 
 
 def _sections(page: LexborHTMLParser) -> Sections:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -16,7 +16,7 @@ WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,500})\]\]")
 _TAG = re.compile(r"#(?=[\w/-]{0,99}?[^\W\d])([\w/-]{1,100})")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _LINE_END = re.compile(r"\r\n?|\n")
-_MAY_LINK_OR_TAG = re.compile(r"\[|(?<!\S)#\w")
+_MAY_LINK_OR_TAG = re.compile(r"\]\]|\]\(|\[[^\[\]]*+\]|(?<!\S)#\w")
 _HEADING_CHARS = 200
 # The inline parser slows down on endless paragraphs, so it gets them in pieces.
 _INLINE_PIECE = re.compile(r".{1,8000}(?:\n|\Z)|.{1,8000}(?:[.!?] )|.{1,8000} |.{1,8000}", re.DOTALL)
@@ -81,22 +81,19 @@ def _parser() -> MarkdownIt:
     # Inline parsing is run apart, and only on paragraphs that could hold a link or a tag.
     parser = MarkdownIt("commonmark", {"maxNesting": 40}).disable(["emphasis", "entity"])
     parser.core.ruler.disable(["inline", "text_join"])
-    parser.inline.ruler.before("link", "wikilink", _wikilink_rule)
+    parser.inline.ruler.before("link", "wikilink", partial(take_token, kind="wikilink", pattern=WIKILINK))
     parser.inline.ruler.before("link", "tag", _tag_rule)
     parser.parse("Rules are compiled on first use, which two threads must not do at once.")
     parser.inline.parse("*", parser, {}, [])
     return parser
 
 
-def _wikilink_rule(state: StateInline, silent: bool) -> bool:
-    return _take(state, silent, "wikilink", WIKILINK)
-
-
 def _tag_rule(state: StateInline, silent: bool) -> bool:
-    return (state.pos == 0 or state.src[state.pos - 1].isspace()) and _take(state, silent, "tag", _TAG)
+    return (state.pos == 0 or state.src[state.pos - 1].isspace()) and take_token(state, silent, "tag", _TAG)
 
 
-def _take(state: StateInline, silent: bool, kind: str, pattern: re.Pattern[str]) -> bool:
+def take_token(state: StateInline, silent: bool, kind: str, pattern: re.Pattern[str]) -> bool:
+    """An inline rule of markdown-it: where `pattern` matches, its first group becomes a token."""
     if not (match := pattern.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:

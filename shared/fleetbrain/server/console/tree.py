@@ -12,11 +12,10 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from fleetbrain.sources.kinds import kind_of
-from fleetbrain.sources.outline import WIKILINK, wikilink_target
+from fleetbrain.sources.outline import WIKILINK, take_token, wikilink_target
 
 Node = dict[str, Any] | str
 
@@ -129,19 +128,10 @@ def _note(target: str, children: list[Node]) -> dict[str, Any]:
     return {"type": "note", "target": "" if kind_of(target) == "binary" else target, "children": children}
 
 
-def _rule(kind: str, pattern: re.Pattern[str], state: StateInline, silent: bool) -> bool:
-    match = pattern.match(state.src, state.pos, state.posMax)
-    if match:
-        state.pos = match.end()
-        if not silent:
-            state.push(kind, "", 0).content = match[1]
-    return bool(match)
-
-
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": _DEEPEST}).enable(["table", "strikethrough"])
-    parser.inline.ruler.before("link", "wikilink", partial(_rule, "wikilink", WIKILINK))
-    parser.inline.ruler.before("link", "formula", partial(_rule, "code_inline", _FORMULA))
+    parser.inline.ruler.before("link", "wikilink", partial(take_token, kind="wikilink", pattern=WIKILINK))
+    parser.inline.ruler.before("link", "formula", partial(take_token, kind="code_inline", pattern=_FORMULA))
     parser.parse("> Rules are compiled on *first* use,\nwhich two threads must not do at once.")
     return parser

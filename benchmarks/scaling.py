@@ -1,0 +1,81 @@
+"""Below the limits, ten times the input should cost about ten times the work, however awkward the input is.
+
+python -m benchmarks.scaling
+"""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from fleetbrain.backends.embedded.backend import EmbeddedBackend
+from fleetbrain.core.secrets import mask_secrets
+from fleetbrain.retrieval.chunking import passages
+from fleetbrain.retrieval.embedding import DEFAULT_MODEL
+from fleetbrain.service.home import Home
+from fleetbrain.service.indexing import IndexOptions, LocalSource, index_sources
+from fleetbrain.targets import open_home
+from tests.helpers import OPERATOR, agent
+
+LARGE = 1_900_000
+
+
+def repeated(unit: str, name: str = "a.md") -> tuple[str, Callable[[int], str]]:
+    return name, lambda size: unit * (size // len(unit.encode()))
+
+
+SHAPES = {
+    "paragraphs": repeated("A walrus sleeps on the ice, and wakes to eat.\n\n"),
+    "one endless line": repeated("a walrus sleeps on the ice "),
+    "one endless word": repeated("walrus"),
+    "one endless identifier": repeated("a.b-c_"),
+    "unspaced script": repeated("数据库备份每天凌晨执行"),
+    "headings": repeated("## Walrus\n"),
+    "one paragraph of many lines": repeated("a walrus\n"),
+    "links and tags": repeated("[[walrus]] [a](b.md) #tag "),
+    "unclosed brackets": repeated("[[walrus [a]("),
+    "backticks": repeated("` `` [walrus "),
+    "nested quotes": repeated("> > > > - walrus\n"),
+    "reference definitions": repeated("[walrus]: <\n"),
+    "near-secrets": repeated("sk-a eyJa://a:a -----BEGIN "),
+    "nested HTML": repeated("<span>walrus ", "a.html"),
+    "nested HTML blocks": repeated("<div>walrus " * 4_000 + "</div>" * 4_000, "a.html"),
+    "one JSONL record": ("a.jsonl", lambda size: json.dumps({"id": 1, "body": "walrus " * (size // 7)})),
+    "JSON array": (
+        "a.jsonl",
+        lambda size: json.dumps([{"id": at, "body": "walrus " * 70} for at in range(size // 500)]),
+    ),
+}
+
+
+def cost(folder: Path, name: str, text: str) -> float:
+    """CPU seconds to read, store, mask, chunk and search the text: all but the model, whose input is bounded."""
+    (folder / name).write_text(text)
+    models = open_home(str(folder / "unused.db")).models
+    models(DEFAULT_MODEL).token_starts("Loaded before the clock starts.")
+    with closing(Home(EmbeddedBackend(str(folder / "brain.db")), models)) as home:
+        started = time.process_time()
+        report = index_sources(home, OPERATOR, [LocalSource(folder / name, IndexOptions())], embed=False)
+        if report.skipped:
+            print(f"  refused: {report.skipped[0]['reason']}")
+        for entry in home.ledger:
+            mask_secrets(entry.content)
+            passages(entry, home.embedder())
+        agent(home, "reader").search_brain("walrus 备份", mode="keyword", threshold=0)
+        return time.process_time() - started
+
+
+def main() -> None:
+    print(f"{'input':30} {LARGE // 10:>9,} {LARGE:>10,} bytes  ratio")
+    for shape, (name, make) in SHAPES.items():
+        seconds = []
+        for size in (1_000, LARGE // 10, LARGE):  # The first run loads the readers.
+            with tempfile.TemporaryDirectory() as folder:
+                seconds.append(cost(Path(folder), name, make(size)))
+        print(f"{shape:30} {seconds[1]:8.2f}s {seconds[2]:9.2f}s {seconds[2] / seconds[1]:12.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
