@@ -1,0 +1,53 @@
+"""One execution environment: its brain, and its logs, metrics and traces, none of which may hold a key or a text."""
+
+import logging
+import os
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from aws_lambda_powertools import Logger, Metrics, Tracer
+from aws_lambda_powertools.metrics import MetricUnit
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from fleetbrain import environment
+from fleetbrain.retrieval.embedding import DEFAULT_MODEL, load_embedder
+from fleetbrain.service.home import Home
+from fleetbrain.targets import open_home
+
+Event = dict[str, Any]
+Handler = Callable[[Event, LambdaContext], Any]
+
+logger = Logger(service="fleetbrain", utc=True)  # By that name it also formats what the library logs.
+metrics = Metrics()
+tracer = Tracer(patch_modules=["botocore"])
+
+logging.getLogger().setLevel(logging.CRITICAL)  # Libraries' warnings quote the requests and files that they met.
+os.environ.setdefault("FLEETBRAIN_MODEL_CACHE", str(Path(os.environ.get("LAMBDA_TASK_ROOT", ""), "models")))
+
+
+@cache
+def home() -> Home:
+    """Opened by the first event, so that no connection is copied into a SnapStart snapshot."""
+    return open_home(environment.target())
+
+
+def observed(handler: Handler) -> Handler:
+    traced = tracer.capture_lambda_handler(handler, capture_response=False, capture_error=False)
+    measured = metrics.log_metrics(traced)
+    logged: Handler = logger.inject_lambda_context(measured, log_event=False, clear_state=True)
+    return logged
+
+
+def count(name: str, value: int) -> None:
+    metrics.add_metric(name, MetricUnit.Count, value)
+
+
+def preload_for_snapshot(*modules: str) -> None:
+    """Where no caller waits for initialisation, do the slow part of it. Elsewhere it waits for a valid key."""
+    if os.environ.get("AWS_LAMBDA_INITIALIZATION_TYPE") in ("snap-start", "provisioned-concurrency"):
+        for module in ("boto3", "opensearchpy", *modules):
+            import_module(module)
+        load_embedder(DEFAULT_MODEL, environment.model_cache()).embed_query("warm up")
