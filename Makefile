@@ -6,7 +6,7 @@ Q ?= How do I connect Claude Code?
 BIN := .venv/bin
 UV := $(BIN)/uv
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint lock deploy smoke local-cloud
 
 # Through the environment, unexpanded, so that a question stays text whatever it holds.
 demo: export DEMO_NOTES := $(value NOTES)
@@ -24,6 +24,15 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+deploy: .venv/installed-deploy
+	@$(BIN)/python -m infra.deploy
+
+smoke: .venv/installed
+	@$(BIN)/python -m infra.smoke
+
+local-cloud: .venv/installed-dev
+	@$(BIN)/python -m tests.stack.local_cloud
+
 lock: $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml --all-extras --group dev --output-file requirements.lock
@@ -34,6 +43,10 @@ $(UV):
 
 .venv/installed: pyproject.toml requirements.lock | $(UV)
 	$(UV) pip install --quiet --python .venv --compile-bytecode --constraint requirements.lock --editable .
+	@touch $@
+
+.venv/installed-deploy: pyproject.toml requirements.lock | $(UV)
+	$(UV) pip install --quiet --python .venv --constraint requirements.lock --editable ".[aws,deploy]"
 	@touch $@
 
 .venv/installed-dev: pyproject.toml requirements.lock | $(UV)
