@@ -3,9 +3,13 @@
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
+
+import boto3
 
 from tests.stack import install
 from tests.stack.process import ServiceError, scratch_folder
@@ -15,6 +19,9 @@ REGION = "us-east-1"
 ACCESS_KEY = "test"
 SECRET_KEY = "test"
 NO_ENDPOINT = "http://127.0.0.1:0"  # nothing can listen on port 0, so a stray call fails at once
+
+CERTIFICATES: dict[str, str] = {}
+"""The certificate file of each endpoint that speaks TLS."""
 
 
 def aws_environment(endpoint: str = NO_ENDPOINT) -> dict[str, str]:
@@ -28,6 +35,7 @@ def aws_environment(endpoint: str = NO_ENDPOINT) -> dict[str, str]:
         "AWS_DEFAULT_REGION": REGION,
         "AWS_ENDPOINT_URL": endpoint,
         "AWS_ENDPOINT_URL_S3": endpoint,
+        **({"AWS_CA_BUNDLE": CERTIFICATES[endpoint]} if endpoint in CERTIFICATES else {}),
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
@@ -43,6 +51,19 @@ def isolated_environment(endpoint: str = NO_ENDPOINT) -> dict[str, str]:
     return inherited | aws_environment(endpoint)
 
 
+def client(service: str, endpoint: str) -> Any:
+    session = boto3.Session(ACCESS_KEY, SECRET_KEY, region_name=REGION)
+    return session.client(service, endpoint_url=endpoint, verify=CERTIFICATES.get(endpoint))
+
+
+@contextmanager
+def cdk_environment(endpoint: str = NO_ENDPOINT) -> Iterator[dict[str, str]]:
+    """With the CDK CLI on PATH, this interpreter as `python`, and Lambda's version to compile the bundle."""
+    with scratch_folder("cdk") as home:
+        path = install.path_with(install.cdk(), Path(sys.prefix), install.bundle_python())
+        yield isolated_environment(endpoint) | {"PATH": path, "CDK_HOME": str(home)}
+
+
 def cdk(
     *arguments: str | Path,
     cwd: Path,
@@ -50,14 +71,12 @@ def cdk(
     env: Mapping[str, str] | None = None,
     timeout: float = 600,
 ) -> subprocess.CompletedProcess[str]:
-    """Run the CDK CLI, and raise with its output if it fails. In `cdk.json`, `python` means this interpreter."""
-    prefix = install.cdk()
-    with scratch_folder("cdk") as home:
-        tools = {"PATH": install.path_with(prefix, Path(sys.prefix)), "CDK_HOME": str(home)}
+    """Run the CDK CLI, and raise with its output if it fails."""
+    with cdk_environment(endpoint) as variables:
         done = subprocess.run(
-            [prefix / "bin/cdk", "--no-notices", "--no-color", *arguments],
+            [install.cdk() / "bin/cdk", "--no-notices", "--no-color", *arguments],
             cwd=cwd,
-            env={**isolated_environment(endpoint), **tools, **(env or {})},
+            env={**variables, **(env or {})},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -18,13 +18,14 @@ from pathlib import Path
 
 import uv
 
+from infra import CDK_VERSION
+from infra.bundle import PYTHON as LAMBDA_PYTHON_VERSION
+
 OPENSEARCH_VERSION = "3.5.0"
 LOCALSTACK_VERSION = "4.14.0"
 MINISTACK_VERSION = "1.5.33"
-LAMBDA_PYTHON_VERSION = "3.12"
 AWSLAMBDARIC_VERSION = "4.2.3"
 NODE_VERSION = "22"
-CDK_VERSION = "2.1149.0"
 
 Recipe = Callable[[Path], None]
 Installer = Callable[[], Path]
@@ -94,8 +95,6 @@ def ministack(prefix: Path) -> None:
 @tool(f"awslambdaric-{AWSLAMBDARIC_VERSION}")
 def lambda_runtime(prefix: Path) -> None:
     _venv(prefix, f"awslambdaric=={AWSLAMBDARIC_VERSION}")
-    # Kept off the interpreter's path, so that a test can also run a bundle without it.
-    _pip(prefix, "boto3", f"--target={prefix / 'sdk'}")
 
 
 @tool(f"cdk-{CDK_VERSION}-node-{NODE_VERSION}")

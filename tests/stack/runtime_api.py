@@ -3,11 +3,12 @@
 import json
 import queue
 import re
-import shutil
+import socket
 import time
 import uuid
+import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from tests.stack import install
 from tests.stack.aws import ACCOUNT, REGION, aws_environment
 from tests.stack.loopback import Request, Response, serve
 from tests.stack.process import Process, ServiceError, base_environment, hand_over, running, scratch_folder
+from tests.stack.scratch import bundle_folder
 
 FUNCTION_NAME = "function-under-test"
 MAX_PAYLOAD_BYTES = 6 * 1024 * 1024
@@ -50,6 +52,8 @@ class RuntimeApi:
                     self.replies.put(Reply({"errorType": "Function.ResponseSizeTooLarge"}, True, seconds))
                 else:
                     self.replies.put(Reply(request.json(), outcome == "error", seconds))
+            case ["restore", "next"]:
+                return Response(200)
             case ["init", "error"]:
                 self.init_error = request.json()
             case _:
@@ -65,7 +69,7 @@ class RuntimeApi:
             "Lambda-Runtime-Aws-Request-Id": str(uuid.uuid4()),
             "Lambda-Runtime-Deadline-Ms": str(int((time.time() + self.timeout) * 1000)),
             "Lambda-Runtime-Invoked-Function-Arn": f"arn:aws:lambda:{REGION}:{ACCOUNT}:function:{FUNCTION_NAME}",
-            "Lambda-Runtime-Trace-Id": f"Root=1-{int(time.time()):08x}-{uuid.uuid4().hex[:24]};Sampled=0",
+            "Lambda-Runtime-Trace-Id": f"Root=1-{int(time.time()):08x}-{'1' * 24};Parent={'2' * 16};Sampled=1",
         }
         return Response(200, event, headers)
 
@@ -73,11 +77,13 @@ class RuntimeApi:
 class Function:
     """One execution environment, initialised and waiting for events."""
 
-    def __init__(self, api: RuntimeApi, process: Process, init_seconds: float) -> None:
+    def __init__(self, api: RuntimeApi, process: Process, daemon: socket.socket, init_seconds: float) -> None:
         self.init_seconds = init_seconds
         self.replies: list[Reply] = []
         self._api = api
         self._process = process
+        self._daemon = daemon
+        self._traces: list[Any] = []
 
     def invoke(self, event: Any) -> Reply:
         """Send an event and wait for its reply. As on Lambda, a timeout ends the environment."""
@@ -108,31 +114,48 @@ class Function:
     def log(self) -> str:
         return self._process.log
 
+    @property
+    def records(self) -> list[Any]:
+        """The log's structured lines: messages and metrics."""
+        return [json.loads(line) for line in self.log.splitlines() if line.startswith("{")]
+
+    @property
+    def traces(self) -> list[Any]:
+        """The segments that it has sent to X-Ray's daemon."""
+        with suppress(BlockingIOError):
+            while datagram := self._daemon.recv(65_536, socket.MSG_DONTWAIT):
+                self._traces.append(json.loads(datagram.partition(b"\n")[2]))
+        return self._traces
+
+    @property
+    def libraries(self) -> str:
+        """The files that it has mapped: every native module that it imported is among them."""
+        return Path(f"/proc/{self._process.child.pid}/maps").read_text()
+
 
 @contextmanager
 def lambda_function(
-    bundle: Path,
+    task: Path,
     handler: str,
     *,
     env: Mapping[str, str] | None = None,
     timeout: float = 30,
     memory_mb: int = 1024,
-    provide_boto3: bool = True,
 ) -> Iterator[Function]:
-    """Cold-start `handler` (`package.module.function`). `memory_mb` is only reported to it, not enforced."""
+    """Cold-start `handler` from a folder that `unpacked` made. `memory_mb` is only reported to it, not enforced."""
     runtime = install.lambda_runtime()
     api = RuntimeApi(timeout)
-    with scratch_folder("lambda") as folder, serve(api.answer) as url:
-        task = _read_only_copy(bundle, folder / "task")
+    with scratch_folder("lambda") as folder, serve(api.answer) as url, socket.socket(type=socket.SOCK_DGRAM) as daemon:
+        daemon.bind(("127.0.0.1", 0))
         (temporary := folder / "tmp").mkdir()
         hand_over(temporary)
         variables = {
             **base_environment(temporary),
             **aws_environment(),
             "HOME": "/nonexistent",  # Lambda has no home folder to keep caches in
-            "HF_HUB_OFFLINE": "1",
             "TZ": ":UTC",
-            "PYTHONPATH": f"{task}:{runtime / 'sdk'}" if provide_boto3 else str(task),
+            "PYTHONPATH": str(task),
+            "AWS_XRAY_DAEMON_ADDRESS": f"127.0.0.1:{daemon.getsockname()[1]}",
             "LAMBDA_TASK_ROOT": str(task),
             "AWS_EXECUTION_ENV": f"AWS_Lambda_python{install.LAMBDA_PYTHON_VERSION}",
             "AWS_LAMBDA_RUNTIME_API": url.removeprefix("http://"),
@@ -149,15 +172,17 @@ def lambda_function(
                 process.wait_until(lambda: bool(api.ready_at or api.init_error), f"{handler} to load", timeout, 0.005)
                 if api.ready_at is None:
                     raise ServiceError(f"{handler} did not load: {api.init_error}\n{process.log}")
-                yield Function(api, process, api.ready_at - started)
+                yield Function(api, process, daemon, api.ready_at - started)
         finally:
             api.events.put(None)
 
 
-def _read_only_copy(bundle: Path, task: Path) -> Path:
-    # Read permissions are kept as they are: a file that only its owner can read fails on Lambda too.
-    shutil.copytree(bundle, task)
-    for path in task.rglob("*"):
-        path.chmod(path.stat().st_mode & ~0o222)
-    task.chmod(0o555)
-    return task
+@contextmanager
+def unpacked(archive: Path) -> Iterator[Path]:
+    """Read-only. Read permissions are the zip's: a file that only its owner can read fails on Lambda too."""
+    with bundle_folder("task") as task, zipfile.ZipFile(archive) as opened:
+        for member in opened.infolist():
+            Path(opened.extract(member, task)).chmod(member.external_attr >> 16 & 0o555)
+        for folder in filter(Path.is_dir, [task, *task.rglob("*")]):
+            folder.chmod(0o555)
+        yield task

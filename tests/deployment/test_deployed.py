@@ -1,0 +1,253 @@
+"""The stacks, deployed by the deploy command into MiniStack, which holds each function to its IAM role."""
+
+import json
+import random
+import subprocess
+import time
+
+import pytest
+import urllib3
+
+from fleetbrain import Brain, NotFound
+from infra.bundle import ROOT
+from infra.deploy import instructions
+from infra.smoke import call_over_mcp
+from tests.helpers import BIN, run, run_json
+from tests.stack.aws import client, isolated_environment
+from tests.stack.fixtures import skip_if_unavailable
+from tests.stack.local_cloud import STAGE, local_cloud, run_deploy
+from tests.stack.signature import AUTHORIZATION
+
+
+@pytest.fixture(scope="module")
+def cloud(opensearch_url):
+    with skip_if_unavailable(), local_cloud(opensearch_url) as cloud:
+        yield cloud
+        assert cloud.search.refusals == []
+
+
+@pytest.fixture
+def agent(cloud, monkeypatch):
+    """A brain by its URL and the first key. The CLI gets both from the environment."""
+    monkeypatch.setenv("FLEETBRAIN_TARGET", cloud.deployed.url)
+    monkeypatch.setenv("FLEETBRAIN_KEY", cloud.deployed.key)
+    with Brain.open() as brain:
+        yield brain
+
+
+@pytest.fixture
+def operate(cloud):
+    def operate(*arguments, **options):
+        env = isolated_environment(cloud.endpoint)
+        return run_json(*arguments, "--brain", cloud.deployed.target, env=env, **options)
+
+    return operate
+
+
+@pytest.fixture
+def drop(cloud):
+    """Put a file in the drop zone, or with None remove it."""
+    s3, bucket = client("s3", cloud.endpoint), cloud.deployed.target.removeprefix("s3://")
+
+    def drop(name, text):
+        if text is None:
+            s3.delete_object(Bucket=bucket, Key=f"sources/{name}")
+        else:
+            s3.put_object(Bucket=bucket, Key=f"sources/{name}", Body=text.encode())
+
+    return drop
+
+
+def eventually(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"not within {seconds} s"
+        time.sleep(0.3)
+    return result
+
+
+def queue_url(cloud, name="indexing"):
+    return client("sqs", cloud.endpoint).get_queue_url(QueueName=f"fleetbrain-{STAGE}-{name}")["QueueUrl"]
+
+
+def drain(cloud):
+    sqs = client("sqs", cloud.endpoint)
+
+    def waiting(url):
+        attributes = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]
+        return sum(int(count) for name, count in attributes.items() if name.startswith("ApproximateNumber"))
+
+    url = queue_url(cloud)
+    eventually(lambda: not waiting(url))
+    assert not waiting(queue_url(cloud, "dead-letters"))
+
+
+def indexer_log(cloud):
+    logs = client("logs", cloud.endpoint).filter_log_events(logGroupName=f"/aws/lambda/fleetbrain-{STAGE}-indexer")
+    return "\n".join(event["message"] for event in logs["events"])
+
+
+def smoke(url):
+    return subprocess.run([BIN / "python", "-m", "infra.smoke", url], cwd=ROOT, capture_output=True, text=True)
+
+
+def test_the_cli_searches_finds_nothing_stores_and_finds(cloud, agent):
+    question = "when does the tide gauge get calibrated"
+    assert run_json("search", question)["results"] == []
+    stored = run_json("add", "The tide gauge is calibrated on the first Monday of each month.")
+    assert "first Monday" in run_json("get", stored["entry_id"])["content"]
+    drain(cloud)
+    assert run_json("search", question)["results"][0]["entry_id"] == stored["entry_id"]
+    assert [gap.query for gap in agent.get_gaps()] == []
+
+
+def test_an_mcp_client_does_the_same(cloud):
+    def call(tool, **arguments):
+        return call_over_mcp(cloud.deployed.url, cloud.deployed.key, tool, **arguments)
+
+    question = "which varnish protects teak decking"
+    assert call("search_brain", query=question) == []
+    entry_id = call("ingest_fragment", content="Teak decking is protected with tung oil varnish.")["entry_id"]
+    assert "tung oil" in call("get_entry", entry_id=entry_id)["content"]
+    drain(cloud)
+    assert call("search_brain", query=question)[0]["entry_id"] == entry_id
+
+
+def test_the_smoke_command_passes_and_leaves_nothing(cloud, agent, monkeypatch):
+    drain(cloud)
+    before = agent.get_stats().entries
+    done = smoke(cloud.deployed.url)
+    assert done.returncode == 0, done.stdout + done.stderr
+    drain(cloud)
+    assert (agent.get_stats().entries, agent.get_gaps()) == (before, [])
+    monkeypatch.setenv("FLEETBRAIN_KEY", "fb_mistyped")
+    done = smoke(cloud.deployed.url)
+    assert (done.returncode, "FAIL" in done.stdout, "not known" in done.stderr) == (1, True, True)
+
+
+def test_no_key_a_read_key_that_writes_and_a_revoked_key_are_refused(cloud, agent, operate, monkeypatch):
+    reader = operate("keys", "create", "--agent", "reader", "--ship", "tender", "--scope", "read")
+    monkeypatch.setenv("FLEETBRAIN_KEY", reader["key"])
+    run("list")
+    assert "scope write" in run("add", "Not allowed.", status=1).stderr
+    refusal = call_over_mcp(cloud.deployed.url, reader["key"], "ingest_fragment", content="Not allowed.")
+    assert refusal["error"]["code"] == "forbidden"
+    operate("keys", "revoke", reader["key_id"])
+    assert "revoked" in run("list", status=1).stderr
+    monkeypatch.delenv("FLEETBRAIN_KEY")
+    assert "needs a key" in run("list", status=1).stderr
+    assert urllib3.request("POST", f"{cloud.deployed.url}/mcp", json={}).status == 401
+
+
+def test_the_drop_zone_follows_copies_edits_and_deletes_past_an_unreadable_file(cloud, agent, drop):
+    def found(query):
+        return [hit.id for hit in agent.search_brain(query, collection="vault")]
+
+    drop("vault/broken.pdf", "%PDF-1.7 and nothing more")
+    drop("vault/Galley/Café + tea.md", "---\ntags: [galley]\n---\nThe kettle is descaled with vinegar. See [[Knots]].")
+    drop("vault/Knots.md", "A bowline makes a loop that does not slip.")
+    drain(cloud)
+    assert found("descaling the kettle") == ["Galley/Café + tea.md"]
+    assert agent.get_connections("Knots", collection="vault").incoming
+    assert "vault/broken.pdf" in indexer_log(cloud)
+
+    drop("vault/Knots.md", "A sheet bend joins two ropes of unequal thickness.")
+    drop("vault/Galley/Café + tea.md", None)
+    drain(cloud)
+    assert found("joining two ropes") == ["Knots.md"]
+    assert found("bowline") == found("descaling the kettle") == []
+
+
+def test_each_role_is_enough_for_its_tools(cloud, agent, operate):
+    first = agent.ingest_fragment("The mooring fee is ten coins.", category="trading").entry_id
+    second = agent.ingest_fragment("The mooring fee is twelve coins.", category="trading", supersedes=first).entry_id
+    agent.update_entry(second, append="It is due at dawn.")
+    assert "dawn" not in agent.get_entry(second, version=1).content
+    assert len(agent.get_history(second)) == 2
+    drain(cloud)
+    assert [hit.entry_id for hit in agent.search_by_category("trading", query="mooring fee")] == [second]
+    assert agent.get_recent()[0].entry_id == second
+    assert agent.analyze_graph("stats")
+    key = operate("keys", "create", "--agent", "captain", "--ship", "bridge", "--scope", "admin")["key"]
+    with Brain.open(cloud.deployed.url, key=key) as admin:
+        admin.delete_entry(second, purge=True)
+    drain(cloud)
+    with pytest.raises(NotFound):
+        agent.get_entry(second, version=1)
+
+
+def test_check_ends_clean_after_an_outage_with_events_repeated_and_shuffled(cloud, agent, operate, drop):
+    cloud.search.down = True
+    try:
+        entry_ids = [agent.ingest_fragment(f"Buoy {number} marks the channel.").entry_id for number in range(3)]
+        agent.update_entry(entry_ids[0], content="Buoy zero has drifted onto the sandbank.")
+        agent.delete_entry(entry_ids[1])
+        drop("charts/north.md", "The northern passage silts up in autumn.")
+        keys = [f"entries/{entry_id}" for entry_id in entry_ids] + ["sources/charts/north.md"]
+        for key in random.Random(0).sample(2 * keys, 2 * len(keys)):
+            event = json.dumps({"Records": [{"s3": {"object": {"key": key}}}]})
+            client("sqs", cloud.endpoint).send_message(QueueUrl=queue_url(cloud), MessageBody=event)
+        seen = len(cloud.search.requests)
+        eventually(lambda: len(cloud.search.requests) > seen + 3)
+    finally:
+        cloud.search.down = False
+    drain(cloud)
+    assert operate("check")["ok"]
+    assert agent.search_brain("buoy on the sandbank")[0].entry_id == entry_ids[0]
+
+
+def test_reindex_goes_through_the_queue_and_its_role(cloud, agent, operate):
+    entry_id = agent.ingest_fragment("The bilge pump is tested every Sunday.").entry_id
+    drain(cloud)
+    seen = len(cloud.search.requests)
+    assert operate("reindex")["entries"] >= 1
+    assert "indexer" in {signer(cloud, each) for each in cloud.search.requests[seen:] if each.path.endswith("_bulk")}
+    assert agent.search_brain("testing the bilge pump")[0].entry_id == entry_id
+
+
+def test_an_embedded_export_comes_back_from_the_cloud_unchanged(cloud, agent, operate, tmp_path):
+    with Brain.open(tmp_path / "brain.db") as embedded:
+        edited = embedded.ingest_fragment("Flags: 旗 and ✓.", tags=["signals"], library="moved").entry_id
+        embedded.update_entry(edited, append="The yellow flag asks for free pratique.")
+        embedded.ingest_fragment("The yellow flag is flown on arrival.", library="moved", supersedes=edited)
+        embedded.delete_entry(embedded.ingest_fragment("Forget this.", library="moved").entry_id)
+    run("export", tmp_path / "embedded.jsonl", "--brain", tmp_path / "brain.db")
+    assert operate("import", tmp_path / "embedded.jsonl")["added"] == 3
+    drain(cloud)
+    operate("export", tmp_path / "cloud.jsonl")
+
+    def moved(name):
+        lines = map(json.loads, (tmp_path / name).read_text().splitlines())
+        return [line for line in lines if "settings" in line or line.get("entry", {}).get("library") == "moved"]
+
+    assert len(moved("embedded.jsonl")) == 4
+    assert moved("cloud.jsonl") == moved("embedded.jsonl")
+    assert [hit.title for hit in agent.search_brain("yellow flag")] == ["The yellow flag is flown on arrival."]
+
+
+def signer(cloud, request):
+    return cloud.signers.get(AUTHORIZATION.fullmatch(request.headers["authorization"])["key"])
+
+
+def test_each_function_has_kept_to_its_data_access_policy(cloud, agent):
+    """No emulator enforces that policy, so this reads what was sent."""
+    agent.ingest_fragment("The anchor light is lit at dusk.")
+    drain(cloud)
+    used = {(signer(cloud, each), each.path.rpartition("/")[2]) for each in cloud.search.requests}
+    assert {operation for name, operation in used if name == "indexer"} == {"_bulk", "_mapping"}
+    assert {operation for name, operation in used if name not in ("indexer", None)} == {"_search"}
+
+
+def test_the_console_and_the_health_check_need_no_key(cloud):
+    page = urllib3.request("GET", cloud.deployed.url)
+    assert (page.status, "default-src 'none'" in page.headers["Content-Security-Policy"]) == (200, True)
+    assert urllib3.request("GET", f"{cloud.deployed.url}/healthz").json() == {"status": "ok"}
+
+
+def test_deploying_again_keeps_the_brain_and_makes_no_second_key(cloud, agent):
+    entry_id = agent.ingest_fragment("The log is written up at noon.").entry_id
+    again = run_deploy(cloud.endpoint, cloud.search.url)
+    assert (again.key, again.target) == (None, cloud.deployed.target)
+    assert agent.get_entry(entry_id)
+    assert f"claude mcp add --transport http fleetbrain {again.url}/mcp" in instructions(again)
+    assert cloud.deployed.key in instructions(cloud.deployed)
