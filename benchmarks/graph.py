@@ -15,20 +15,18 @@ _NOTES_IN_A_FOLDER = 100
 
 
 def main() -> None:
-    parser = options(__doc__)
-    parser.add_argument("--keep", action="store_true", help="use the brains of the last run, and time no indexing")
-    given = parser.parse_args()
+    given = options(__doc__).parse_args()
     print_machine()
     texts = [text for parts in load_sets(given.data).values() for part in parts for text in part.texts]
     sentences = [each for text in texts for each in re.split(r"(?<=[.?!]) ", text) if 40 < len(each) < 200]
-    sizes = (_NOTES // 10, _NOTES, MOST_NOTES)
-    brains = {size: given.work / f"vault-{size}.db" for size in sizes}
-    if not given.keep:
-        times = [_index(write_vault(brain.with_suffix(""), size, sentences), brain) for size, brain in brains.items()]
-        rows = [[f"{size:,}", f"{time:.1f}", f"{time / times[0]:.1f}"] for size, time in zip(sizes, times, strict=True)]
-        table(["notes", "`index`, seconds", "times the smallest"], rows)
-    for size in sizes[1:]:
-        _report(size, brains[size])
+    small, large, largest = (given.work / f"vault-{size}" for size in (_NOTES // 10, _NOTES, MOST_NOTES))
+    few, many = _index(write_vault(small, _NOTES // 10, sentences)), _index(write_vault(large, _NOTES, sentences))
+    header = [f"`index`, {_NOTES // 10:,} notes", f"{_NOTES:,} notes", "ratio"]
+    table(header, [[f"{few:.1f} s", f"{many:.1f} s", f"**{many / few:.1f}**"]])
+    _report(_NOTES, large.with_suffix(".db"))
+    # Not timed, so what an earlier run indexed may stay.
+    run([BIN / "fleetbrain", "index", write_vault(largest, MOST_NOTES, sentences), "--brain", f"{largest}.db"])
+    _report(MOST_NOTES, largest.with_suffix(".db"))
 
 
 def write_vault(folder: Path, size: int, sentences: list[str]) -> Path:
@@ -47,7 +45,8 @@ def write_vault(folder: Path, size: int, sentences: list[str]) -> Path:
     return folder
 
 
-def _index(vault: Path, brain: Path) -> float:
+def _index(vault: Path) -> float:
+    brain = vault.with_suffix(".db")
     for stale in brain.parent.glob(f"{brain.name}*"):
         stale.unlink()
     return seconds(run, [BIN / "fleetbrain", "index", vault, "--brain", brain])

@@ -1,9 +1,11 @@
 """Warm hybrid search beside LanceDB's, on the same chunks and vectors. Neither time includes embedding the query."""
 
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +26,7 @@ _WARM_UP = 300
 _TIMED = 500
 _WRITES = 100
 _CHECKED = 200
+_NEEDLES = 20
 _LANCE_INDEXES = {"no vector index": None, "IVF flat": IvfFlat, "IVF PQ": IvfPq, "HNSW SQ": HnswSq}
 
 
@@ -54,21 +57,20 @@ def compare(path: Path, asked: Sequence[str], embedder: Replay) -> Iterator[list
         brain, chunks = Brain(home, CALLER), all_chunks(home)
         ours = warm_times(brain.search_brain, asked)
         yield ["fleetbrain", *shown(ours), recall(brain, chunks, asked, embedder)]
-        warm, written = _around_writes(brain, path, asked[::-1], embedder)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        copy = Path(shutil.copy(path, scratch))
+        with closing(open_home(copy, embedder)) as home, closing(open_home(copy, embedder)) as other:
+            warm, written = _around_writes(Brain(home, CALLER), Brain(other, CALLER), asked)
+            needles = _needles(Brain(home, CALLER), asked)
     best = np.full(2, np.inf)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        vectors = pyarrow.FixedSizeListArray.from_arrays(chunks.vectors.ravel(), chunks.vectors.shape[1])
-        columns = {"row": range(len(vectors)), "entry_id": chunks.owners, "text": chunks.texts, "vector": vectors}
-        lance = lancedb.connect(folder).create_table("chunks", pyarrow.table(columns))
-        lance.create_index("text", config=FTS())
-        for name, index in _LANCE_INDEXES.items():
-            if index:
-                lance.create_index("vector", config=index(distance_type="dot"), replace=True)
-            theirs = warm_times(partial(_lance_hybrid, lance, embedder), asked)
-            best = np.minimum(best, theirs)
-            yield [f"LanceDB, {name}", *shown(theirs), _lance_recall(lance, chunks, asked[:_CHECKED], embedder)]
+    for name in _LANCE_INDEXES:
+        lance = _lance_table(path.with_suffix(".lancedb"), name, chunks)
+        theirs = warm_times(partial(_lance_hybrid, lance, embedder), asked)
+        best = np.minimum(best, theirs)
+        yield [f"LanceDB, {name}", *shown(theirs), _lance_recall(lance, chunks, asked[:_CHECKED], embedder)]
     yield ["**fleetbrain / LanceDB at its fastest**", *(f"**{each:.2f}**" for each in ours / best), ""]
     yield ["fleetbrain right after another client's write / warm", *(f"{each:.2f}" for each in written / warm), ""]
+    yield ["fleetbrain finds a rare code in a long note, at the default threshold", "", "", needles]
 
 
 def warm_times(search: Callable[[str], object], asked: Sequence[str]) -> Floats:
@@ -80,19 +82,27 @@ def shown(times: Floats) -> list[str]:
     return [f"{each:.1f}" for each in times]
 
 
-def _around_writes(brain: Brain, path: Path, asked: Sequence[str], embedder: Replay) -> tuple[Floats, Floats]:
+def _around_writes(brain: Brain, writer: Brain, asked: Sequence[str]) -> tuple[Floats, Floats]:
     """The same questions, each without and with a write before it."""
     warm, written = [], []
-    with closing(open_home(path, embedder)) as other:
-        writer = Brain(other, CALLER)
-        entry_id = writer.ingest_fragment(f"A note for timing writes, number {seconds(int)}.").entry_id
-        for text in asked[:_WRITES]:
-            brain.search_brain(text)
-            warm.append(seconds(brain.search_brain, text))
-            writer.update_entry(entry_id, content=f"Someone asked: {text}")
-            written.append(seconds(brain.search_brain, text))
-        writer.delete_entry(entry_id)
+    for text, other in pairwise(asked[: _WRITES + 1]):
+        brain.search_brain(text)
+        brain.search_brain(other)
+        warm.append(seconds(brain.search_brain, text))
+        writer.ingest_fragment(f"Someone asked: {other}")
+        written.append(seconds(brain.search_brain, text))
     return percentiles(warm), percentiles(written)
+
+
+def _needles(brain: Brain, asked: Sequence[str]) -> float:
+    """Each code is buried in a long note, then asked for alone and inside a question that many other entries match."""
+    found = []
+    for number, text in enumerate(asked[:_NEEDLES]):
+        code = f"E{7_000 + number}X"
+        note = brain.ingest_fragment(f"{'The minutes were read and approved. ' * 100}It said {code}.").entry_id
+        for query in (code, f"{text[:200]} {code}"):
+            found.append(note in [hit.entry_id for hit in brain.search_brain(query, limit=3)])
+    return mean(found)
 
 
 def all_chunks(home: Home) -> Chunks:
@@ -115,6 +125,20 @@ def recall(brain: Brain, chunks: Chunks, asked: Sequence[str], embedder: Replay)
         return len({hit.entry_id for hit in found}.intersection(exact)) / DEPTH
 
     return mean(map(share, asked[:_CHECKED]))
+
+
+def _lance_table(folder: Path, name: str, chunks: Chunks) -> Any:
+    """Built once, and kept beside the brain."""
+    place = folder / name.replace(" ", "-")
+    if not (place / "done").exists():
+        vectors = pyarrow.FixedSizeListArray.from_arrays(chunks.vectors.ravel(), chunks.vectors.shape[1])
+        columns = {"row": range(len(vectors)), "entry_id": chunks.owners, "text": chunks.texts, "vector": vectors}
+        lance = lancedb.connect(place).create_table("chunks", pyarrow.table(columns), mode="overwrite")
+        lance.create_index("text", config=FTS())
+        if index := _LANCE_INDEXES[name]:
+            lance.create_index("vector", config=index(distance_type="dot"))
+        (place / "done").touch()
+    return lancedb.connect(place).open_table("chunks")
 
 
 def _lance_hybrid(lance: Any, embedder: Replay, text: str) -> object:

@@ -11,6 +11,7 @@ from benchmarks.brains import CALLER, CachedEmbedder, labelled_brain
 from benchmarks.datasets import Corpus, Question, load_sets
 from benchmarks.metrics import auroc, mean, ndcg
 from benchmarks.peers import Baselines
+from benchmarks.plot import draw
 from benchmarks.report import options, table
 from fleetbrain import Brain
 from fleetbrain.core.ports import Embedder, Pool, Probe
@@ -29,6 +30,7 @@ class Tally:
     ranking: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     silence: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     top_scores: list[float] = field(default_factory=list)
+    foreign_scores: list[float] = field(default_factory=list)
     near_miss_scores: list[float] = field(default_factory=list)
     verdicts: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     answered: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
@@ -39,6 +41,7 @@ def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--only", nargs="+", metavar="SET", help="index only these; the rest still lend questions")
+    parser.add_argument("--plot", type=Path, metavar="PNG")
     given = parser.parse_args()
     embedder, sets = CachedEmbedder(given.work, given.model), load_sets(given.data)
     folder = given.work if given.model == DEFAULT_MODEL else given.work / given.model.replace("/", "-")
@@ -50,6 +53,8 @@ def main() -> None:
             measure_peers(corpus, embedder, tally)
             measure(corpus, foreign[at :: len(sets[name])], embedder, folder, tally)
     show(tallies)
+    if given.plot:
+        plot(tallies, given.plot)
 
 
 def measure_peers(corpus: Corpus, embedder: Embedder, tally: Tally) -> None:
@@ -69,9 +74,9 @@ def measure(corpus: Corpus, foreign: Sequence[str], embedder: Embedder, folder: 
                 tally.verdicts["answer removed"].append(brain.search_first(question.text, claim=False).verdict)
         for text in foreign:
             for mode in MODES:
-                tally.silence[f"`{mode}`: other sets' questions with `[]`"].append(
-                    not brain.search_brain(text, mode=mode, limit=1)
-                )
+                empty = not brain.search_brain(text, mode=mode, limit=1)
+                tally.silence[f"`{mode}`: other sets' questions with `[]`"].append(empty)
+            tally.foreign_scores.append(_top_score(brain, text))
             tally.verdicts["from another set"].append(brain.search_first(text, claim=False).verdict)
 
 
@@ -126,6 +131,14 @@ def show(tallies: dict[str, Tally]) -> None:
     answered = [[each for tally in tallies.values() for each in tally.answered[verdict]] for verdict in VERDICTS]
     rows.append(["answer stored: it is among the results", *(f"{mean(each or [0]):.1%}" for each in answered)])
     table(["question", *(f"`{verdict}`" for verdict in VERDICTS)], rows)
+
+
+def plot(tallies: dict[str, Tally], path: Path) -> None:
+    engines = {name: name for name in ("BM25", "vectors", "rank fusion")} | {"fleetbrain": "`hybrid`, threshold 0"}
+    figures = {engine: {name: mean(it.ranking[row]) for name, it in tallies.items()} for engine, row in engines.items()}
+    own = [score for tally in tallies.values() for score in tally.top_scores]
+    foreign = [score for tally in tallies.values() for score in tally.foreign_scores]
+    draw(path, {engine: each | {"mean": mean(each.values())} for engine, each in figures.items()}, own, foreign)
 
 
 if __name__ == "__main__":
