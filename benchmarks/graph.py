@@ -3,10 +3,15 @@
 import random
 import re
 import shutil
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
+from benchmarks.brains import index_path, open_home
 from benchmarks.datasets import load_sets
 from benchmarks.report import BIN, in_turns, options, peak_megabytes, print_machine, run, seconds, table
+from benchmarks.scale import Replay
+from fleetbrain.core.ports import Floats
 from fleetbrain.service.connecting import MOST_NOTES
 
 _NOTES = 10_000
@@ -24,9 +29,20 @@ def main() -> None:
     header = [f"`index`, {_NOTES // 10:,} notes", f"{_NOTES:,} notes", "ratio"]
     table(header, [[f"{few:.1f} s", f"{many:.1f} s", f"**{many / few:.1f}**"]])
     _report(_NOTES, large.with_suffix(".db"))
-    # Not timed, so what an earlier run indexed may stay.
-    run([BIN / "fleetbrain", "index", write_vault(largest, MOST_NOTES, sentences), "--brain", f"{largest}.db"])
-    _report(MOST_NOTES, largest.with_suffix(".db"))
+    _report(MOST_NOTES, brain_at_the_cap(largest, sentences))
+
+
+class _Unnamed(Replay):
+    def embed(self, texts: Sequence[str]) -> Floats:
+        return super().embed([re.sub(r"(\[\[)?\bn\d+(\]\])?", "", text).strip() for text in texts])
+
+
+def brain_at_the_cap(vault: Path, sentences: list[str]) -> Path:
+    """Its indexing is not timed, so five notes share each text and its vector. That makes for many semantic edges."""
+    with closing(open_home(brain := vault.with_suffix(".db"), _Unnamed(vault.parent))) as home:
+        if home.index.counts().chunks < MOST_NOTES:
+            index_path(home, write_vault(vault, MOST_NOTES, sentences[: MOST_NOTES // 5]))
+    return brain
 
 
 def write_vault(folder: Path, size: int, sentences: list[str]) -> Path:

@@ -1,8 +1,14 @@
 """Measures of the whole graph, by rustworkx."""
 
+from contextlib import suppress
+
+import numpy as np
 import rustworkx
 
+from fleetbrain.graph.betweenness import TooDeep, betweenness
 from fleetbrain.graph.network import Edge, Network
+
+_LARGE_GRAPH = 3_000  # notes; below this rustworkx takes about a second
 
 
 class Analysis:
@@ -40,6 +46,9 @@ class Analysis:
 
     def bridges(self, limit: int) -> list[tuple[int, float]]:
         """By betweenness: the share of all shortest directed paths that pass through a note."""
+        if (notes := self.graph.num_nodes()) >= _LARGE_GRAPH:
+            with suppress(TooDeep):
+                return _top(dict(enumerate(betweenness(notes, np.array(self.graph.edge_list(), np.intp)))), limit)
         return _top(dict(rustworkx.digraph_betweenness_centrality(self.graph, normalized=True)), limit)
 
     def path(self, start: int, end: int) -> list[int] | None:
