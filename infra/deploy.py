@@ -132,4 +132,4 @@ def _cdk(*arguments: str, cwd: Path = ROOT) -> None:
 
 
 if __name__ == "__main__":
-    terminal.run(partial(invoke, command, "python -m infra.deploy"))  # type: ignore[arg-type, unused-ignore]
+    terminal.run(partial(invoke, command, "python -m infra.deploy"))

@@ -48,7 +48,7 @@ RIGHTS = {
         reads=("collections/*",),
         writes=("entries/*", "history/*", "claims/*", "gaps/*", "vectors/*"),
         deletes=_PURGED,
-        shreds=_PURGED,
+        shreds=(*_PURGED, "claims/*", "gaps/*"),
         index=_SEARCH,
         queue=_BACKLOG,
     ),

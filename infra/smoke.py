@@ -112,4 +112,4 @@ def _step(promise: str) -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    terminal.run(partial(invoke, command, "python -m infra.smoke"))  # type: ignore[arg-type, unused-ignore]
+    terminal.run(partial(invoke, command, "python -m infra.smoke"))

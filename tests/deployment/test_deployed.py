@@ -160,7 +160,9 @@ def test_the_drop_zone_follows_copies_edits_and_deletes_past_an_unreadable_file(
 
 def test_each_role_is_enough_for_its_tools(cloud, agent, operate):
     first = agent.ingest_fragment("The mooring fee is ten coins.", category="trading").entry_id
-    second = agent.ingest_fragment("The mooring fee is twelve coins.", category="trading", supersedes=first).entry_id
+    second = agent.ingest_fragment(
+        "The mooring fee is twelve coins.", category="trading", supersedes=first, answers="what is the mooring fee"
+    ).entry_id
     agent.update_entry(second, append="It is due at dawn.")
     assert "dawn" not in agent.get_entry(second, version=1).content
     assert len(agent.get_history(second)) == 2
@@ -194,6 +196,18 @@ def test_check_ends_clean_after_an_outage_with_events_repeated_and_shuffled(clou
     drain(cloud)
     assert operate("check")["ok"]
     assert agent.search_brain("buoy on the sandbank")[0].entry_id == entry_ids[0]
+
+
+def test_an_object_copied_back_from_an_old_version_is_indexed(cloud, agent):
+    s3, bucket = client("s3", cloud.endpoint), cloud.deployed.target.removeprefix("s3://")
+    entry_id = agent.ingest_fragment("The sextant is kept in the chart room.").entry_id
+    lost = {"Bucket": bucket, "Key": f"entries/{entry_id}"}
+    version = s3.head_object(**lost)["VersionId"]
+    s3.put_object(**lost, Body=s3.get_object(**lost)["Body"].read().replace(b"sextant", b"mistake"))
+    drain(cloud)
+    s3.copy_object(**lost, CopySource={**lost, "VersionId": version})
+    drain(cloud)
+    assert [hit.entry_id for hit in agent.search_brain("sextant", mode="keyword")] == [entry_id]
 
 
 def test_reindex_goes_through_the_queue_and_its_role(cloud, agent, operate):

@@ -1,13 +1,17 @@
 """The synthesised templates: what AWS would refuse, what would cost money, and what each role may do."""
 
 import json
+import re
+import shlex
 import subprocess
 import zipfile
 from fnmatch import fnmatch
 
+import click
 import pytest
 from botocore.stub import Stubber
 
+from fleetbrain.cli.main import cli
 from fleetbrain.core.errors import Invalid
 from infra import deploy
 from infra.bundle import ROOT
@@ -16,6 +20,7 @@ from tests.helpers import BIN
 from tests.stack.aws import NO_ENDPOINT, cdk, cdk_environment, client
 from tests.stack.fixtures import skip_if_unavailable
 
+MANUAL = (ROOT / "docs/deploy.md").read_text() + (ROOT / "docs/operate.md").read_text()
 OPERATOR = "arn:aws:iam::111122223333:role/operator"
 DOMAIN_ARN = "arn:aws:es:us-east-1:111122223333:domain/ours"
 EVERYTHING = {
@@ -279,9 +284,21 @@ def test_a_bad_option_is_explained_before_anything_is_deployed(pair, advice):
         deploy.read_options((pair,))
 
 
-def test_the_manual_lists_every_option():
-    manual = (ROOT / "docs/deploy.md").read_text()
-    assert [name for name in Options.model_fields if f"`{name}`" not in manual] == []
+def test_the_manual_lists_every_option_and_alarm(plain):
+    alarms = [alarm["AlarmName"].removeprefix("fleetbrain-prod-") for alarm in plain.all("CloudWatch::Alarm")]
+    assert [name for name in (*Options.model_fields, *alarms) if f"`{name}`" not in MANUAL] == []
+
+
+@pytest.mark.parametrize("line", sorted(set(re.findall(r"^(?:fleetbrain|make) .*", MANUAL, re.MULTILINE))))
+def test_a_command_of_the_manual_exists_and_takes_its_arguments(line):
+    program, *arguments = shlex.split(line)
+    if program == "make":
+        subprocess.run(["make", "--dry-run", *arguments], cwd=ROOT, check=True, capture_output=True)
+        return
+    command = cli
+    while isinstance(command, click.Group):
+        command = command.commands[arguments.pop(0)]
+    command.make_context(program, arguments)
 
 
 def test_whoever_deploys_is_named_by_role_and_not_by_session(monkeypatch):
