@@ -230,3 +230,10 @@ def test_an_index_built_beside_serves_only_once_activated(bench):
 def test_an_id_without_a_record_can_be_removed(bench):
     bench.index.replace(MODEL, [(Entry(entry_id="ub-000000000000", identity="", deleted=True), [])])
     assert bench.index.versions() == {}
+
+
+def test_an_entry_that_moved_on_while_it_was_indexed_stays_pending(bench):
+    first = bench.record("note", "pelican")
+    entry, _ = bench.record("note", "walrus")
+    bench.index.replace(MODEL, [first])
+    assert bench.index.pending() == [entry.entry_id]

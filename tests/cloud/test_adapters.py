@@ -1,6 +1,7 @@
 """What is particular to S3, to the kinds of OpenSearch, and to the `s3://` target."""
 
 import base64
+import os
 import re
 import subprocess
 import sys
@@ -20,7 +21,7 @@ from fleetbrain.core.filters import Filters
 from fleetbrain.core.ports import Probe
 from fleetbrain.retrieval.analysis import phrase
 from fleetbrain.service.home import Home
-from tests.helpers import OPERATOR, run, run_json, serving
+from tests.helpers import BIN, OPERATOR, ROOT, run, run_json, serving
 from tests.stack.faults import aws_error
 
 
@@ -177,3 +178,12 @@ def test_an_entry_whose_terms_outgrow_a_request_is_indexed(cloud_backend):
     cloud_backend.index.replace("", [(entry, [])])
     probe = Probe(Filters(), 1, (phrase("walruses"),), 1, phrases=(phrase(text[:9]),))
     assert cloud_backend.index.candidates(probe).entry_ids == [entry.entry_id]
+
+
+def test_the_commands_of_the_self_hosting_page_work(clients, bucket, serverless, tmp_path):
+    page = (ROOT / "docs/self-hosting.md").read_text()
+    commands = re.search(r"```bash\n(.*?)```", page, re.DOTALL)[1]
+    commands = commands.replace("my-brain", bucket).replace("https://search.example.com:9200", serverless.url)
+    environment = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    printed = subprocess.check_output(["sh", "-ec", commands], env=environment, cwd=tmp_path, text=True)
+    assert "The index agrees with the record: 1 entries" in printed

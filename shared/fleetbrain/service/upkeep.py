@@ -14,7 +14,7 @@ from fleetbrain.service import drop_zone
 from fleetbrain.service.home import USUAL_BACKLOG, Home
 
 _CATCH_UP_ROUNDS = 5
-_QUEUED_SECONDS = 3_600  # about how long a failing message is retried
+_QUEUED_SECONDS = 2 * 3_600  # about how long a failing message is retried
 _ENTRIES_IN_A_MESSAGE = 25
 _STALLED_SECONDS = 90
 _POLL_SECONDS = 0.5

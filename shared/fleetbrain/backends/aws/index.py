@@ -156,7 +156,10 @@ class OpenSearchIndex:
         return mark
 
     def _track(self, entry: Entry, chunks: Sequence[Chunk]) -> None:
-        (self._store.unmark if chunks or entry.deleted else self._store.mark)(entry.entry_id, entry.version)
+        if chunks or entry.deleted:
+            self._store.unmark(entry.entry_id, entry.version)
+        else:
+            self._store.mark(entry.entry_id)
 
     def _read(self, read: Callable[[Callable[[Body], Body]], T], seconds: float) -> T:
         engine, name = self._engine(), self._generation(self._registry.recent()).name

@@ -5,7 +5,6 @@ from itertools import islice
 from fleetbrain.backends.aws.clients import Clients
 from fleetbrain.backends.aws.deployment import Registry
 from fleetbrain.backends.aws.store import S3Store
-from fleetbrain.core.documents import amend
 from fleetbrain.core.ledger import ENTRIES
 from fleetbrain.core.ports import Body
 
@@ -25,19 +24,20 @@ class TrackingStore(S3Store):
     def put(self, key: str, body: Body, replaces: str | None) -> bool:
         tracked = key.startswith(ENTRIES) and self._tracks
         if (written := super().put(key, body, replaces)) and tracked:
-            self.mark(body["entry_id"], body["version"])
+            self.mark(key.removeprefix(ENTRIES))
         return written
 
     def pending(self, limit: int | None) -> list[str]:
         return [key.removeprefix(_PREFIX) for key in islice(self.keys(_PREFIX), limit)] if self._tracks else []
 
-    def mark(self, entry_id: str, version: int) -> None:
-        if self._tracks:
-            amend(self, _PREFIX + entry_id, lambda mark: {"version": max(version, mark.get("version", 0))})
+    def mark(self, entry_id: str) -> None:
+        self.put(_PREFIX + entry_id, {}, None)
 
-    def unmark(self, entry_id: str, version: int) -> None:
-        if self._tracks and (mark := self.get(_PREFIX + entry_id)) and mark.body["version"] <= version:
-            self.delete(_PREFIX + entry_id)
+    def unmark(self, entry_id: str, indexed_version: int) -> None:
+        """The entry is read afterwards: a newer version's mark may be the one that was just removed."""
+        self.delete(_PREFIX + entry_id)
+        if (present := self.get(ENTRIES + entry_id)) and present.body["version"] != indexed_version:
+            self.mark(entry_id)
 
     @property
     def _tracks(self) -> bool:
