@@ -3,6 +3,7 @@
 `search-tool search` imports this module, so it must stay quick to load.
 """
 
+import gc
 import io
 import os
 import re
@@ -24,6 +25,7 @@ def notify(message: str) -> None:
 
 
 def run(program: Callable[[], int | None]) -> None:
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -39,4 +41,5 @@ def run(program: Callable[[], int | None]) -> None:
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
+    gc.freeze()  # So that exiting does not walk them all.
     sys.exit(status)
