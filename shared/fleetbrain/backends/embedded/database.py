@@ -83,6 +83,8 @@ class Database:
                 self._idle.append(connection)
 
     def _connect(self, *, create: bool) -> sqlite3.Connection:
+        if sqlite3.sqlite_version_info < (3, 35):
+            raise Invalid(f"this Python has SQLite {sqlite3.sqlite_version}; use one with 3.35 or later")
         if os.path.isdir(self.path):
             raise Invalid(f"{self.path} is a folder, and a brain is a file; name one, such as brain.db inside it")
         if create:
