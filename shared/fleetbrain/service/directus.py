@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from fleetbrain.core.entry import Caller
-from fleetbrain.core.errors import BrainError
+from fleetbrain.core.errors import BrainError, Unauthorized
 from fleetbrain.service.home import Home
 from fleetbrain.service.indexing import embed_synced
 from fleetbrain.service.syncing import Source, Sync, SyncReport
@@ -31,6 +31,8 @@ def sync_directus(
             except BrainError as error:
                 failures.append(error)
             changed += sync.changed
+            if failures and isinstance(failures[-1], Unauthorized):  # The others would only say the same.
+                break
     if embed:
         embed_synced(home, changed, report)
     if failures:

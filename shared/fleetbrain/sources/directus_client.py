@@ -72,7 +72,7 @@ class Directus:
             query["filter"] = json.dumps({"_and": conditions} if len(conditions) > 1 else conditions[0])
         while True:
             response = self._get(collection.name, {**query, "limit": str(self._page_size)})
-            if response.status_code != 400 or self._page_size == 1:
+            if response.status_code != 400 or "limit" not in response.text or self._page_size == 1:
                 break
             self._page_size //= 2  # QUERY_LIMIT_MAX refuses a larger page.
         match _json(response):
