@@ -48,6 +48,7 @@ class Changes(TypedDict, total=False):
     lifecycle: Label | None
     expires_at: Label | None
     source_url: Address | None
+    answers: Query | None
     append: str
     find: str
     replace: str

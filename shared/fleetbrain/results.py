@@ -133,6 +133,7 @@ class Gap(Result):
     count: int
     agents: list[str]
     last_asked: str
+    filters: Omitted[dict[str, Any]] = None
 
 
 class NoteRef(Result):

@@ -63,8 +63,10 @@ def _backend(target: str) -> Backend:
         from fleetbrain.backends.aws.backend import CloudBackend
 
         return CloudBackend(bucket_of(target))
-    if not target.strip() or "\0" in target or re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", target):
-        raise Invalid(f"{shown(target)} is not a target; give a file path, an http(s):// address or s3://BUCKET")
+    if not target.strip() or "\0" in target or re.match(r"[A-Za-z][A-Za-z0-9+.-]+://|[\w.-]{2,}:[0-9]+(/|$)", target):
+        raise Invalid(
+            f"{shown(target)} is not a target; give a file path, an http:// or https:// address or s3://BUCKET"
+        )
     from fleetbrain.backends.embedded.backend import EmbeddedBackend
 
     return EmbeddedBackend(target)

@@ -1,9 +1,13 @@
 """The stacks, deployed by the deploy command into MiniStack, which holds each function to its IAM role."""
 
 import json
+import os
 import random
+import signal
 import subprocess
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import urllib3
@@ -178,7 +182,28 @@ def test_each_role_is_enough_for_its_tools(cloud, agent, operate):
         agent.get_entry(second, version=1)
 
 
-def test_check_ends_clean_after_an_outage_with_events_repeated_and_shuffled(cloud, agent, operate, drop):
+def kill_indexers():
+    """Those that this test's own MiniStack runs. Returns how many there were."""
+
+    def descendants(pid):
+        children = [child for path in Path(f"/proc/{pid}/task").glob("*/children") for child in read(path).split()]
+        return [*map(int, children), *(each for child in children for each in descendants(int(child)))]
+
+    def read(path):
+        with suppress(OSError):  # It has ended.
+            return path.read_bytes()
+        return b""
+
+    name = f"AWS_LAMBDA_FUNCTION_NAME=fleetbrain-{STAGE}-indexer\0".encode()
+    indexers = [pid for pid in descendants(os.getpid()) if name in read(Path(f"/proc/{pid}/environ"))]
+    for pid in indexers:
+        os.kill(pid, signal.SIGKILL)
+    return len(indexers)
+
+
+def test_check_ends_clean_after_an_outage_a_kill_and_events_repeated_and_shuffled(cloud, agent, operate, drop):
+    # A killed indexer's messages would stay hidden for half an hour.
+    client("sqs", cloud.endpoint).set_queue_attributes(QueueUrl=queue_url(cloud), Attributes={"VisibilityTimeout": "8"})
     cloud.search.down = True
     try:
         entry_ids = [agent.ingest_fragment(f"Buoy {number} marks the channel.").entry_id for number in range(3)]
@@ -191,6 +216,7 @@ def test_check_ends_clean_after_an_outage_with_events_repeated_and_shuffled(clou
             client("sqs", cloud.endpoint).send_message(QueueUrl=queue_url(cloud), MessageBody=event)
         seen = len(cloud.search.requests)
         eventually(lambda: len(cloud.search.requests) > seen + 3)
+        assert kill_indexers()
     finally:
         cloud.search.down = False
     drain(cloud)

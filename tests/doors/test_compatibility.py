@@ -55,6 +55,8 @@ def test_search_tool_matches_parts_of_names_and_whole_words_of_bodies(tmp_path):
         "/docs/auth",
         "Use tokens.",
     )
+    records.write_text("garbage")
+    assert "records.txt:1" in run("index-jsonl", records, index, program="search-tool", status=1).stderr
     records.write_text(json.dumps(RECORDS[0]))
     assert search_tool("index-jsonl", records, index)["removed"] == 2
     search_tool("index-files", write_files(tmp_path / "site", {"a/deploying.md": "How."}), index)

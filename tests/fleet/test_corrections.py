@@ -123,6 +123,17 @@ def test_undo_reports_what_others_have_changed_since(local):
     )
 
 
+def test_two_agents_that_spoiled_one_entry_are_undone_in_turn(local):
+    good, since = agent(local, "good"), time.time()
+    entry_id = good.ingest_fragment("The office is in Lisbon.").entry_id
+    for _ in range(2):
+        for name in ("mars", "venus"):
+            agent(local, name).update_entry(entry_id, content=f"The office is on {name}.")
+        assert undone(local, "mars", since).conflicts[0].reason == "venus changed it since"
+        assert [len(undone(local, name, since).reverted) for name in ("venus", "mars")] == [1, 1]
+        assert good.get_entry(entry_id).content == "The office is in Lisbon."
+
+
 def test_undo_on_the_command_line(monkeypatch):
     monkeypatch.setenv("FLEETBRAIN_AGENT", "bad")
     since, entry_id = now(), run_json("add", "Nonsense.")["entry_id"]

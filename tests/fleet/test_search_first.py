@@ -108,6 +108,21 @@ def test_gaps_count_rewordings_across_agents_until_they_are_answered(home):
     assert bo.get_gaps() == []
 
 
+def test_a_gap_shows_the_filters_that_made_it_one(local):
+    brain = agent(local, "ada")
+    brain.ingest_fragment("The quota is 5 GB.")
+    brain.search_brain("quota", tags="typo")
+    assert [(gap.query, gap.filters) for gap in brain.get_gaps()] == [("quota", {"tags": "typo"})]
+
+
+def test_an_edit_can_take_the_question_off_an_entry(local):
+    brain = agent(local, "ada")
+    entry_id = brain.ingest_fragment(ANSWER, answers=QUESTION).entry_id
+    assert "answers" in brain.update_entry(entry_id, content="Lunch is at noon.").warnings[0]
+    assert brain.update_entry(entry_id, answers=None).answers is None
+    assert brain.search_first(QUESTION).verdict == "missing"
+
+
 def test_gaps_are_bounded_in_size_and_age(local, monkeypatch):
     monkeypatch.setattr(gaps, "DOCUMENTS", 2)
     brain = agent(local, "ada")

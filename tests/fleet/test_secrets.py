@@ -38,6 +38,7 @@ def test_a_known_format_is_masked_and_the_text_around_it_stays(secret):
 def test_what_only_resembles_a_secret_stays():
     text = (
         "sk-learn-compatible-estimators-v2, task-" + BODY + ", commit 3f786850e387550fdab836ed7e6dc881de23001b, "
+        "http://localhost:3000?email=bo@example.org, https://example.org?to=mailto:bo.b@example.org, "
         "https://example.org:8443/a@b, postgres://app:${PASSWORD}@db, Bearer tokens-are-described-in-the-standard"
     )
     assert mask_secrets(text) == (text, [])

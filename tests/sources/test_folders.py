@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from fleetbrain import Conflict, NotFound
+from fleetbrain import Conflict, Invalid, NotFound
 from fleetbrain.backends.embedded.backend import EmbeddedBackend
 from fleetbrain.service.home import Home
 from fleetbrain.service.indexing import IndexOptions, LocalSource, watch
@@ -174,6 +174,25 @@ def test_a_collection_has_one_source(local, vault, tmp_path):
         index(local, moved)
     assert paths(local) == ["a.md", "b.md"]
     assert counts(index(local, moved, adopt=True)) == (0, 0, 1, 1)
+
+
+def test_a_renamed_folder_is_adopted_by_name_and_an_empty_one_drops_the_collection(local, vault, tmp_path):
+    index(local, write_files(vault, {"a.md": "a"}))
+    renamed = vault.rename(tmp_path / "renamed")
+    with pytest.raises(Invalid, match="--collection 'vault'"):
+        index(local, renamed, adopt=True)
+    assert index(local, renamed, adopt=True, collection="vault").unchanged == 1
+    (tmp_path / "empty").mkdir()
+    assert index(local, tmp_path / "empty", adopt=True, collection="vault", prune=True).removed == 1
+
+
+def test_a_record_for_someone_elses_collection_stops_no_folder(local, vault, tmp_path):
+    index(local, write_files(vault, {"a.md": "a"}))
+    report = index(
+        local,
+        write_files(tmp_path / "other", {"a.jsonl": '{"id": 1, "collection": "vault", "body": "x"}', "z.md": "z"}),
+    )
+    assert (report.added, list(reasons(report))) == (1, ["a.jsonl:1"])
 
 
 def test_watching_follows_edits_renames_and_deletes(local, vault):

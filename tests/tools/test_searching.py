@@ -144,6 +144,12 @@ def test_an_id_or_an_exact_title_comes_first(brain):
         assert (first.entry_id, first.score) == (titled, 1)
 
 
+def test_an_exact_title_is_not_read_as_an_exclusion(brain):
+    stored = store(brain, "tar -xzf backup.tgz")
+    assert ids(brain.search_brain("tar -xzf backup.tgz")) == ids(brain.search_brain('how to run "tar -xzf"')) == stored
+    assert "-word" in brain.search_first("how to run tar -xzf").next_step
+
+
 def test_tags_are_searchable_text(brain):
     [tagged] = store(brain, "We chose Postgres.", tags=["Session Handoff", "decision"])
     assert keyword(brain, "session-handoff") == keyword(brain, "decision postgres") == [tagged]

@@ -90,6 +90,19 @@ def test_an_update_keeps_what_is_omitted_and_clears_what_is_null(home, brain):
     assert brain.get_entry(entry_id, version=1).content == "Retries: 3.\nTimeout: 30."
 
 
+def test_a_derived_title_follows_the_text_and_a_stated_one_stays(local):
+    brain = agent(local, "ada")
+    derived, stated = (
+        brain.ingest_fragment("Port 8080.", title=title, library=title).entry_id for title in (None, "Port")
+    )
+    assert [brain.update_entry(each, find="8080", replace="9090").title for each in (derived, stated)] == [
+        "Port 9090.",
+        "Port",
+    ]
+    for front, title in [("title: Stated", "Stated"), ("tags: [a]", "Heading")]:
+        assert brain.ingest_fragment(f"---\n{front}\n---\n# Heading\nText.").title == title
+
+
 def test_a_refused_update_changes_nothing(brain):
     entry_id = brain.ingest_fragment("one two two").entry_id
     refused = [

@@ -88,7 +88,8 @@ def invoke(program: click.Command, name: str) -> int:
         click.echo(error.format_message(), err=True)
     except click.UsageError as error:
         where = error.ctx.command_path if error.ctx else name
-        terminal.notify(f"error: {error.format_message().rstrip('.')}; see `{where} --help`")
+        advice = "put -- before text that starts with a dash, or " * isinstance(error, click.NoSuchOption)
+        terminal.notify(f"error: {error.format_message().rstrip('.')}; {advice}see `{where} --help`")
     except click.Abort:
         raise KeyboardInterrupt from None
     return 2

@@ -103,8 +103,10 @@ def undo(session: Session, agent: str, since: str, dry_run: bool) -> None:
 def _undone(report: UndoReport) -> str:
     lines = [f"{each.action:<8}{each.entry_id}  {each.title}" for each in report.reverted]
     lines += [f"{'leave':<8}{each.entry_id}  {each.title}: {each.reason}" for each in report.conflicts]
+    if not lines:
+        return "This agent has no writes to revert since then; `fleetbrain stats` lists the agents."
     verb = "Would revert" if report.dry_run else "Reverted"
-    return "\n".join([*lines, f"{verb} {len(report.reverted)} entries; {len(report.conflicts)} left alone."])
+    return "\n".join([*lines, f"{verb} {len(report.reverted)}; {len(report.conflicts)} left alone."])
 
 
 @click.command()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fleetbrain import environment
 from fleetbrain.cli.syncing import list_problems, summary
+from fleetbrain.core.errors import Invalid
 from fleetbrain.core.limits import check_data
 from fleetbrain.service import reading
 from fleetbrain.service.home import Home
@@ -26,6 +27,8 @@ def perform(arguments: Namespace) -> tuple[object, str]:
             return {"records": stats.entries, **stats.model_dump()}, "\n".join(lines)
         report = _sync(home, arguments)
     list_problems(report)
+    if report.skipped and not (report.added or report.updated or report.unchanged):
+        raise Invalid("nothing could be indexed; mend what is listed above")
     return asdict(report), summary(report)
 
 

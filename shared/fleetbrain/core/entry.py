@@ -66,6 +66,8 @@ class Entry:
     written_by: str = ""
     written_at: str = ""
     requests: tuple[str, ...] = ()
+    restores: int | None = None
+    """The version that `undo` went back to with this one; 0 for before the first."""
 
     # Synced entries only.
     collection: str | None = None

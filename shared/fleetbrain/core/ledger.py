@@ -163,6 +163,7 @@ def _stamped(after: Entry, before: Entry, caller: Caller) -> Entry:
         created_at=after.created_at or moment,
         written_by=caller.agent_id,
         written_at=moment,
+        restores=None if after.restores == before.restores else after.restores,
         requests=requests[-_REMEMBERED_REQUESTS:],
     )
 

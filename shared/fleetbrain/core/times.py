@@ -37,6 +37,8 @@ def parse_bound(text: str, name: str, *, end: bool = False) -> float:
     text = text.strip()
     if age := _AGO.fullmatch(text):
         return time.time() - int(age[1]) * _SECONDS[age[2]]
+    if not text[:1].isdigit():
+        raise Invalid(f"{name} {shown(text)} is not a time; give a date such as 2026-03-01, or an age such as 2h or 7d")
     whole_day = timedelta(days=1, microseconds=-1) if end and _DAY.fullmatch(text) else timedelta()
     return (datetime.fromisoformat(parse_time(text, name)) + whole_day).timestamp()
 

@@ -59,19 +59,24 @@ def undo(ledger: Ledger, caller: Caller, agent_id: str, since: float, *, dry_run
 
 def _target(entry: Entry, versions: list[Entry], agent_id: str, since: float) -> Entry | str | None:
     """The state to go back to; or why not; or None if there is nothing to undo."""
-    own = [at for at, each in enumerate(versions) if each.written_by == agent_id and to_epoch(each.written_at) >= since]
-    # What an earlier undo has settled is not in question again: start after the last return to the first state.
-    while own:
-        target = versions[own[0] - 1] if own[0] else replace(entry, deleted=True)
-        returns = [at for at in range(own[0], len(versions)) if _same(versions[at], target)]
-        if not returns:
-            break
-        own = [at for at in own if at > returns[-1]]
-    if not own:
+    standing: list[Entry] = []
+    for each in versions:  # What an earlier undo took back is no longer a change, and neither is that undo.
+        standing = (
+            [*standing, each] if each.restores is None else [it for it in standing if it.version <= each.restores]
+        )
+    own = (at for at, each in enumerate(standing) if each.written_by == agent_id and to_epoch(each.written_at) >= since)
+    if (first := next(own, None)) is None:
+        return None
+    target = (
+        replace(standing[first - 1], restores=standing[first - 1].version)
+        if first
+        else replace(entry, deleted=True, restores=0)
+    )
+    if _same(entry, target):
         return None
     if entry.collection:
         return f"it is synced from collection {entry.collection!r}; change it at its source"
-    if others := sorted({each.written_by for each in versions[own[0] :]} - {agent_id}):
+    if others := sorted({each.written_by for each in standing[first:]} - {agent_id}):
         return f"{', '.join(others)} changed it since"
     return target
 
@@ -100,5 +105,5 @@ def _same(one: Entry, other: Entry) -> bool:
     """Whether two versions differ only in when and by whom they were written."""
     if one.deleted or other.deleted:
         return one.deleted == other.deleted
-    stamps = ("version", "written_by", "written_at", "requests")
+    stamps = ("version", "written_by", "written_at", "requests", "restores")
     return all(value == getattr(other, name) for name, value in vars(one).items() if name not in stamps)

@@ -17,7 +17,7 @@ from fleetbrain.fleet import claims, gaps
 from fleetbrain.fleet.questions import question_key
 from fleetbrain.retrieval.calibration import Calibration, calibrate
 from fleetbrain.retrieval.excerpts import excerpt
-from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode
+from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode, parse_query
 from fleetbrain.retrieval.ranking import FOUND_SCORE
 from fleetbrain.service.home import Home, log
 from fleetbrain.service.reading import parse_filters
@@ -74,7 +74,7 @@ def search_first(home: Home, caller: Caller, query: str, given: Given, *, limit:
     standing = standing if standing and standing.open else None
     if not hits and (claim or not standing):  # Looking in on someone's claim is not asking again.
         _note_gap(home, caller, query, given, found)
-    return _unanswered(caller, hits, standing)
+    return _unanswered(caller, query, hits, standing)
 
 
 def open_gaps(home: Home, limit: int) -> list[results.Gap]:
@@ -85,7 +85,11 @@ def open_gaps(home: Home, limit: int) -> list[results.Gap]:
     listed = gaps.gaps(home.store, home.model_name, calibration)
     return [
         results.Gap(
-            query=gap.wordings[0].query, count=gap.count, agents=gap.agents, last_asked=from_epoch(gap.last_asked)
+            query=gap.wordings[0].query,
+            count=gap.count,
+            agents=gap.agents,
+            last_asked=from_epoch(gap.last_asked),
+            filters=gap.wordings[0].filters or None,
         )
         for gap in islice((gap for gap in listed if not _close_if_answered(home, gap, deadline)), limit)
     ]
@@ -125,7 +129,7 @@ def _found(answer: Entry | None, hits: list[results.Hit], limit: int) -> results
     return results.Verdict(verdict="found", results=hits[:limit], next_step=step, claim=None)
 
 
-def _unanswered(caller: Caller, hits: list[results.Hit], claim: claims.Claim | None) -> results.Verdict:
+def _unanswered(caller: Caller, query: str, hits: list[results.Hit], claim: claims.Claim | None) -> results.Verdict:
     verdict: Literal["weak", "missing", "claimed"] = "weak" if hits else "missing"
     step = "Read these related entries, research what they lack" if hits else "Nothing is stored on this. Research it"
     if claim and not claim.held_by(caller):
@@ -134,6 +138,8 @@ def _unanswered(caller: Caller, hits: list[results.Hit], claim: claims.Claim | N
         step = f"{claim.agent_id} is researching this; ask again shortly. The claim lapses at {lapse}"
     elif caller.may("write"):
         step += f", then store the answer with ingest_fragment(answers={claim.claim_id if claim else 'the question'})"
+    if parse_query(query).excluded:
+        step += ". A -word leaves out the entries that hold it; if it is a flag, ask again with it in quotes"
     held = None
     if claim:
         held = results.Claim(claim_id=claim.claim_id, agent_id=claim.agent_id, expires_at=from_epoch(claim.expires))

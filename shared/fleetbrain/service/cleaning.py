@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from fleetbrain.core import limits
 from fleetbrain.core.entry import Entry
-from fleetbrain.core.errors import Invalid
+from fleetbrain.core.errors import BrainError, Invalid
 from fleetbrain.core.secrets import mask_secrets
 from fleetbrain.core.settings import Settings
 from fleetbrain.core.tags import parse_tags
 from fleetbrain.core.times import now, parse_time, to_epoch
+from fleetbrain.sources.front_matter import read_front_matter
 from fleetbrain.sources.outline import outline
-from fleetbrain.sources.properties import first_line
+from fleetbrain.sources.properties import Properties, first_line
 
 _CODE = ("source_code", "config_script")
 
@@ -38,7 +39,10 @@ class Cleaner:
         return " ".join(self._masked(text or "").split()) or None
 
     def title(self, text: str | None, content: str) -> str:
-        return self.label(text) or first_line(content)
+        if title := self.label(text):
+            return title
+        stated, start = _front_matter(content)
+        return stated or first_line(content[start:].strip() or content)
 
     def category(self, name: str | None) -> str:
         self._settings.check_category(name)
@@ -69,5 +73,15 @@ def outlined(entry: Entry) -> Entry:
     """The entry with the headings and links of its content. In code, `#` opens a comment and `[[` a list."""
     if entry.category in _CODE:
         return replace(entry, markdown=False, headings=(), links=())
-    found = outline(entry.content)
+    start = _front_matter(entry.content)[1]  # Blanked, or its closing rule would make it a heading.
+    found = outline("\n".rjust(start) + entry.content[start:] if start else entry.content)
     return replace(entry, markdown=True, headings=found.headings, links=found.links)
+
+
+def _front_matter(content: str) -> tuple[str | None, int]:
+    """For a note that was sent as text: the title that it states, and where its prose starts."""
+    try:
+        front = read_front_matter(content)
+    except BrainError:
+        return None, 0
+    return Properties(front.data).text("title"), front.end

@@ -10,8 +10,10 @@ from fleetbrain.core.errors import Conflict, Forbidden, Invalid, shown
 from fleetbrain.core.limits import SLOW_CHARS
 from fleetbrain.core.succession import finish_succession, require_editable
 from fleetbrain.core.times import now
+from fleetbrain.fleet import claims
 from fleetbrain.service.cleaning import Cleaner, outlined
 from fleetbrain.service.home import Home
+from fleetbrain.service.ingesting import question_of
 from fleetbrain.service.reading import whole
 
 
@@ -24,6 +26,9 @@ def update(
     cleaners |= dict.fromkeys(("subcategory", "lifecycle", "source_url"), clean.label)
     fields: dict[str, Any] = {name: cleaners[name](value) for name, value in changes.items() if name in cleaners}
 
+    if "answers" in changes:
+        fields["questions"] = tuple(filter(None, [question_of(home, changes["answers"], clean)]))
+
     def edit(present: Entry) -> Entry:
         if caller.request in present.requests:
             return present
@@ -32,11 +37,17 @@ def update(
             raise Conflict(f"entry {entry_id} is at version {present.version}, not {shown(if_version)}; read it again")
         content = _new_content(present.content, changes)
         content = present.content if content is None else clean.content(content)
-        title = clean.title(changes["title"], content) if "title" in changes else present.title
+        # A title that was taken from the text follows the text, or it would go on stating the old fact.
+        derived = present.title == clean.title(None, present.content)
+        title = clean.title(changes.get("title"), content) if "title" in changes or derived else present.title
         edited = replace(present, title=title, content=content, **fields)
         return present if edited == present else outlined(replace(edited, updated_at=now()))
 
     entry = home.ledger.change(entry_id, caller, edit).after
+    for question in fields.get("questions", ()):
+        claims.answer(home.store, question, entry_id, caller)
+    if entry.questions and "content" in changes and "answers" not in changes:
+        clean.warn(f"it is still found as the answer to {shown(entry.questions[-1])}; if it is none now, clear answers")
     _, warnings = home.settle([entry_id], slow=len(entry.content) > SLOW_CHARS)
     return whole(entry, warnings=clean.warnings + warnings)
 
@@ -62,7 +73,7 @@ def delete(home: Home, caller: Caller, entry_id: str, *, purge: bool) -> results
 
 def _purge(home: Home, entry: Entry) -> None:
     """The questions that it answered go first: once the entry is gone, a second try could not know them."""
-    from fleetbrain.fleet import claims, gaps
+    from fleetbrain.fleet import gaps
 
     questions = {question for version in (*home.ledger.past(entry), entry) for question in version.questions}
     if keys := [forget(home.store, question) for question in questions for forget in (claims.forget, gaps.forget)]:
@@ -72,7 +83,7 @@ def _purge(home: Home, entry: Entry) -> None:
 
 
 def _check_combination(changes: Mapping[str, Any]) -> None:
-    if not changes:
+    if not changes or changes.get("append") == "":
         raise Invalid("there is nothing to change; give a field such as title, content or tags")
     if ("find" in changes) != ("replace" in changes) or changes.get("find") == "":
         raise Invalid("find and replace go together: the text that is there now, and what it becomes")

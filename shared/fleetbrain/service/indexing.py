@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fleetbrain.core.entry import Caller
-from fleetbrain.core.errors import BrainError
+from fleetbrain.core.errors import BrainError, Invalid
+from fleetbrain.service.collections import all_collections, own
 from fleetbrain.service.home import Home
 from fleetbrain.service.syncing import Source, Sync, SyncReport
 from fleetbrain.sources.files import File, file_records
@@ -38,7 +39,9 @@ class LocalSource:
         self._is_folder = self.path.is_dir()
         self._is_records = not self._is_folder and (options.mirror_records or kind_of(self.path.name) == "jsonl")
         name = options.collection or printable(self.path.name if self._is_folder else self.path.stem)
-        self.source = Source(printable(str(self.path)), "file", name, insist=options.collection is not None)
+        self.source = Source(
+            printable(str(self.path)), "file", name, insist=options.collection is not None, lenient=self._is_folder
+        )
         self._read: dict[str, object] = {}
 
     def sync(self, home: Home, caller: Caller, report: SyncReport) -> list[str]:
@@ -47,6 +50,8 @@ class LocalSource:
         found = list(walk(self.path, self._options.excludes)) if self._is_folder else [local_file(self.path)]
         if self._options.notes_only:
             found = [each for each in found if each.path.endswith(("/", ".")) or kind_of(each.path) == "markdown"]
+        if self._options.adopt and not self._is_records:
+            self._adopt(home)
         sync = Sync(home, caller, self.source, adopt=self._options.adopt, report=report)
         sync.take(self._records(home, sync, found))
         if self._options.prune or self._options.mirror_records or not self._is_records:
@@ -61,6 +66,17 @@ class LocalSource:
             return False
         hidden = any(part.startswith(".") and part != ".gitignore" for part in path.relative_to(self.path).parts)
         return not hidden and not path.name.endswith(("-wal", "-shm", ".db"))
+
+    def _adopt(self, home: Home) -> None:
+        """A folder that was renamed as well as moved must not become a second collection."""
+        home.store.create()
+        known = {each.name: Path(each.source) for each in all_collections(home.store)}
+        orphans = [name for name, source in known.items() if source.is_absolute() and not source.exists()]
+        if orphans and self.source.collection not in known:
+            raise Invalid(
+                f"there is no collection {self.source.collection!r} to adopt; add --collection {orphans[0]!r}"
+            )
+        own(home.store, self.source.collection, self.source.location, adopt=True)
 
     def _records(self, home: Home, sync: Sync, found: Sequence[File | Skipped]) -> Iterator[Record | Skipped]:
         records = 0

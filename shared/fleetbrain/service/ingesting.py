@@ -50,7 +50,7 @@ def text_of(content: str | None, path: str | None, input_type: str) -> str:
     if content is not None or path is None:
         raise Invalid("send either content, or path with input_type")
     if input_type != "text":
-        raise Invalid(f"a server does not read the {input_type} {shown(path)}; read it yourself, and send content")
+        raise Invalid(f"a server does not read the {input_type} {shown(path)}; send content, or input_type text")
     return path
 
 
@@ -91,7 +91,7 @@ def ingest(home: Home, caller: Caller, fragment: Fragment) -> results.Ingested:
     clean = Cleaner(home.backend.settings)
     new = _drafted(fragment, clean)
     home.store.create()
-    question = _question(home, fragment.answers, clean)
+    question = question_of(home, fragment.answers, clean)
 
     def edit(present: Entry) -> Entry:
         if present.deleted:
@@ -161,7 +161,7 @@ def _edited(entry: Entry) -> bool:
 def _warn_of_duplicate(change: Change, new: Entry, fragment: Fragment, clean: Cleaner) -> None:
     entry, known = change.after, f"this text was stored before, as {change.after.entry_id}"
     if entry.deleted:
-        clean.warn(f"{known}, which has been deleted and stays so; reword it if it is right after all")
+        clean.warn(f"{known}, which has been deleted, so this call changed nothing; if it is right, reword it")
     elif entry.superseded_by:
         clean.warn(f"{known}, which is superseded by {entry.superseded_by} and stays so; read that")
     elif _edited(entry):
@@ -172,7 +172,7 @@ def _warn_of_duplicate(change: Change, new: Entry, fragment: Fragment, clean: Cl
         clean.warn(f"{known}, which keeps its {', '.join(differing)}; change that with update_entry")
 
 
-def _question(home: Home, answers: str | None, clean: Cleaner) -> str | None:
+def question_of(home: Home, answers: str | None, clean: Cleaner) -> str | None:
     if not (answers and claims.CLAIM_ID.fullmatch(claim_id := answers.strip())):
         return clean.label(answers)
     if claim := claims.claims_on(home.store, claim_id).get(claim_id):

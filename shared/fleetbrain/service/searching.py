@@ -93,9 +93,16 @@ def search(
     if not (ranked or complete) and (complete := _embed_if_quick(home)):
         pool = _candidates(home.index, query, probe)
         ranked = rank(query, vector, pool, mode, calibration, threshold)
-    if ENTRY_ID.fullmatch(named := text.strip().lower()):
-        ranked = [Ranked(named, 1.0, (0, 0)), *(each for each in ranked if each.entry_id != named)]
+    if named := _named(home.index, text, probe):
+        ranked = [*(Ranked(name, 1.0, (0, 0)) for name in named), *(it for it in ranked if it.entry_id not in named)]
     return Search(home, filters, ranked, weights(query, pool), vector, complete)
+
+
+def _named(index: Index, text: str, probe: Probe) -> list[str]:
+    """The entry with this id; or those with a title that the pool has shut out, such as `tar -xzf`."""
+    if ENTRY_ID.fullmatch(entry_id := text.strip().lower()):
+        return [entry_id]
+    return index.candidates(Probe(probe.filters, probe.size, title=probe.title)).entry_ids if probe.excluded else []
 
 
 def _embed_if_quick(home: Home) -> bool:

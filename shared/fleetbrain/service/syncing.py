@@ -44,6 +44,8 @@ class Source:
     collection: str
     insist: bool = False
     """Put every record in `collection`, even one that names another."""
+    lenient: bool = False
+    """Skip a record that names another source's collection, instead of failing: the source has other files."""
 
 
 class Sync:
@@ -72,7 +74,7 @@ class Sync:
         """Files are parsed with no lock held, and written a batch at a time."""
         batch: list[tuple[Record, str, Note]] = []
         chars, flushed = 0, time.monotonic()
-        for item, present in self._with_entries(items):
+        for item, present in self._with_entries(map(self._unless_foreign, items)):
             if isinstance(item, Skipped):
                 self._skip(item)
             elif present and (note := self._read_if_changed(item, collection := self._collection_of(item), present)):
@@ -131,6 +133,14 @@ class Sync:
         everything = collections.all_collections(self._home.store)
         return [each.name for each in everything if each.source == self._source.location]
 
+    def _unless_foreign(self, item: Record | Skipped) -> Record | Skipped:
+        if self._source.lenient and isinstance(item, Record) and item.collection:
+            try:
+                self._collection_of(item)
+            except (Conflict, Invalid) as error:
+                return Skipped(item.place, str(error), unread=item.origin)
+        return item
+
     def _collection_of(self, record: Record) -> str:
         name = nfc(self._source.collection if self._source.insist else record.collection or self._source.collection)
         if name not in self._owned:
@@ -150,7 +160,12 @@ class Sync:
 
     def _read_if_changed(self, record: Record, collection: str, present: Entry) -> Note | None:
         if present.identity in self._identities:
-            self._skip(Skipped(record.place, f"the id {record.id!r} came earlier in this source; the first is kept"))
+            self._skip(
+                Skipped(
+                    record.place,
+                    f"the id {record.id!r} came earlier in {collection!r}; give this another id or collection",
+                )
+            )
             return None
         note = None
         if _agrees(present, record):
