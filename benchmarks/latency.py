@@ -27,6 +27,7 @@ _TIMED = 500
 _WRITES = 100
 _CHECKED = 200
 _NEEDLES = 20
+_MOST_SCANNED = 20_000  # Beyond this, LanceDB without an index is far slower than with one.
 _LANCE_INDEXES = {"no vector index": None, "IVF flat": IvfFlat, "IVF PQ": IvfPq, "HNSW SQ": HnswSq}
 
 
@@ -63,7 +64,7 @@ def compare(path: Path, asked: Sequence[str], embedder: Replay) -> Iterator[list
             warm, written = _around_writes(Brain(home, CALLER), Brain(other, CALLER), asked)
             needles = _needles(Brain(home, CALLER), asked)
     best = np.full(2, np.inf)
-    for name in _LANCE_INDEXES:
+    for name in [name for name, index in _LANCE_INDEXES.items() if index or len(chunks.owners) <= _MOST_SCANNED]:
         lance = _lance_table(path.with_suffix(".lancedb"), name, chunks)
         theirs = warm_times(partial(_lance_hybrid, lance, embedder), asked)
         best = np.minimum(best, theirs)

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -49,7 +50,7 @@ def main() -> None:
 
 
 def _bare_model(texts: Sequence[str]) -> tuple[str, float]:
-    """fastembed alone, with the texts sorted by length so that it pads little, at the setting that wins a trial."""
+    """fastembed alone, with the texts sorted by length so that it pads little. A trial picks the batch sizes."""
     cache, cores = str(environment.model_cache()), os.cpu_count() or 1
     models = {threads: TextEmbedding(DEFAULT_MODEL, cache, threads) for threads in {1, cores}}
 
@@ -60,8 +61,9 @@ def _bare_model(texts: Sequence[str]) -> tuple[str, float]:
             return seconds(lambda: list(workers.map(lambda each: list(model.embed(each)), batches)))
 
     trial = random.Random(0).sample(list(texts), min(_TRIAL_TEXTS, len(texts)))
-    threads, batch = min(((t, b) for t in models for b in _BATCHES), key=lambda setting: time(trial, *setting))
-    return f"{cores // threads} workers of {threads} threads, batches of {batch}", time(texts, threads, batch)
+    finalists = [(threads, min(_BATCHES, key=partial(time, trial, threads))) for threads in models]
+    best, threads, batch = min((time(texts, *setting), *setting) for setting in finalists)
+    return f"{cores // threads} × {threads} threads, batches of {batch}", best
 
 
 def _replies(brain: Brain, entries: Sequence[Entry]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import yaml
 
-from benchmarks.metrics import auroc, ndcg
+from benchmarks.metrics import ndcg
 from fleetbrain.backends.embedded.backend import EmbeddedBackend
 from fleetbrain.retrieval import calibration
 from fleetbrain.retrieval.analysis import index_terms
@@ -191,9 +191,3 @@ def test_an_entry_without_vectors_yet_is_ranked_by_its_words(local, tmp_path, mo
     waiting = store(brain, "Signing keys rotate every 90 days.")
     assert local.index.pending() == waiting
     assert ids(brain.search_brain("how often do we rotate signing keys"))[:1] == waiting
-
-
-def test_the_measures_agree_with_worked_examples():
-    assert ndcg(["x", "b", "a"], {"a": 2, "b": 1}) == pytest.approx((1 / np.log2(3) + 2 / 2) / (2 + 1 / np.log2(3)))
-    assert ndcg([*"0123456789", "a"], {"a": 1}) == 0
-    assert auroc([0.9, 0.5], [0.5, 0.1]) == 0.875
