@@ -16,7 +16,7 @@ demo: .venv/installed
 	@$(BIN)/fleetbrain search --in "$$DEMO_NOTES" --limit 3 -- "$$DEMO_QUESTION"
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -50,6 +50,14 @@ def test_a_fault_at_each_call_of_an_edit_applies_it_once(queued, faults, kind):
     queued.settle()
 
 
+@pytest.mark.parametrize("kind", ["error", "timeout"])
+def test_a_fault_at_each_call_of_a_search_is_never_an_empty_result(queued, faults, kind):
+    entry_id = queued.brain.ingest_fragment("A walrus.").entry_id
+    queued.settle()
+    for _, hits in each_call(faults, kind, lambda _: lambda: queued.brain.search_brain("walrus")):
+        assert ids(hits) == [entry_id]
+
+
 @KINDS
 def test_a_fault_at_each_call_of_a_correction_leaves_both_entries_right(queued, faults, kind, monkeypatch):
     monkeypatch.setattr("fleetbrain.service.ingesting._similar", lambda *_, **__: None)  # It only reads.
