@@ -12,7 +12,7 @@ from benchmarks.datasets import load_sets
 from benchmarks.report import BIN, in_turns, options, peak_megabytes, print_machine, run, seconds, table
 from benchmarks.scale import Replay
 from fleetbrain.core.ports import Floats
-from fleetbrain.service.connecting import MOST_NOTES
+from fleetbrain.service.connecting import MOST_NOTES, MOST_NOTES_FOR_BRIDGES
 
 _NOTES = 10_000
 _MOST_LINKS = 8
@@ -69,7 +69,8 @@ def _index(vault: Path) -> float:
 
 
 def _report(size: int, brain: Path) -> None:
-    names = ["search retrieval of documents", "connections n1", "connections --hubs", "connections --bridges"]
+    names = ["search retrieval of documents", "connections n1", "connections --hubs"]
+    names += ["connections --bridges"] * (size <= MOST_NOTES_FOR_BRIDGES)
     commands = [[BIN / "fleetbrain", *name.split(), "--brain", brain] for name in names]
     times = in_turns(commands, rounds=3 if size == _NOTES else 1)
     rows = [

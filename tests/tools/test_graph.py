@@ -155,3 +155,6 @@ def test_an_empty_graph_has_reports_and_a_huge_one_is_refused(local, vault, monk
     with pytest.raises(TooLarge, match="collection"):
         brain.analyze_graph("hubs")
     assert brain.analyze_graph("stats", collection="vault").total_nodes == 2
+    monkeypatch.setattr(connecting, "MOST_NOTES_FOR_BRIDGES", 1)
+    with pytest.raises(TooLarge):
+        brain.analyze_graph("bridges", collection="vault")

@@ -10,6 +10,7 @@ import pytest
 
 from fleetbrain import Invalid, Unavailable
 from fleetbrain.backends.embedded.backend import EmbeddedBackend
+from fleetbrain.retrieval.calibration import calibrate
 from fleetbrain.service.home import Home
 from fleetbrain.service.indexing import IndexOptions, LocalSource, index_sources
 from fleetbrain.service.transfer import export_brain, import_brain
@@ -68,6 +69,7 @@ def test_the_default_model_folder_is_durable(monkeypatch, tmp_path):
 
 
 def test_a_server_embeds_long_text_in_the_background_and_is_honest_meanwhile(local, fake, monkeypatch):
+    calibrate(fake)  # It embeds several texts too, and must not wait at the gate.
     gate, embed = threading.Event(), fake.embed
     monkeypatch.setattr(fake, "embed", lambda texts: (len(texts) == 1 or gate.wait(20), embed(texts))[1])
     local.fill_in_background()

@@ -15,8 +15,9 @@ from fleetbrain.retrieval.calibration import Calibration, calibrate
 from fleetbrain.service.home import Home
 from fleetbrain.sources.kinds import kind_of
 
+# Semantic edges and bridges take time by the square of the notes, and a server has 25 s. See docs/benchmarks.md.
 MOST_NOTES = 20_000
-"""Semantic edges and bridges take time by the square of the notes. See docs/graph.md."""
+MOST_NOTES_FOR_BRIDGES = 15_000
 
 _MOST_LISTED = 1_000  # of each list in a reply
 
@@ -42,7 +43,7 @@ def analyze(
 ) -> results.GraphStats | list[results.Hub] | list[results.Bridge] | results.Route:
     if (report == "path", report == "path") != (start is not None, end is not None):
         raise Invalid("start and end name the two notes of report=path; give both for that report, and for no other")
-    view = _View(home, kind, collection)
+    view = _View(home, kind, collection, MOST_NOTES_FOR_BRIDGES if report == "bridges" else None)
     ends = [view.network.names.find(name) for name in (start, end) if name is not None]
     analysis = Analysis(view.network)
     if report == "stats":
@@ -74,15 +75,16 @@ def activated(
 class _View:
     """The network of a brain or of one collection, with its notes as results name them."""
 
-    def __init__(self, home: Home, kind: Kind, collection: str | None) -> None:
+    def __init__(self, home: Home, kind: Kind, collection: str | None, most: int | None = None) -> None:
+        most = most or MOST_NOTES
         calibration, settings = Calibration(), home.backend.settings
         if kind != "explicit":
             home.catch_up()
             with suppress(Unavailable):  # The vectors are stored. Only the scale of another model needs that model.
                 calibration = calibrate(home.embedder())
-        nodes = home.index.nodes(Filters.parse({"collection": collection}), MOST_NOTES + 1)
-        if len(nodes) > MOST_NOTES:
-            raise TooLarge(f"the graph has over {MOST_NOTES:,} notes, which is its limit; name a smaller collection")
+        nodes = home.index.nodes(Filters.parse({"collection": collection}), most + 1)
+        if len(nodes) > most:
+            raise TooLarge(f"the graph has over {most:,} notes, which is the limit for this; name a smaller collection")
         if collection and not nodes:
             raise NotFound(f"there is no collection {shown(collection)} with notes in it; get_stats lists the names")
         self.network = Network(nodes, kind, settings.edge_cosine, settings.edges_per_note, calibration)
