@@ -1,6 +1,7 @@
 """`fleetbrain serve`: the tools over HTTP and MCP, and the console, on Starlette and uvicorn."""
 
 import socket
+import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -89,6 +90,8 @@ def serve(home: Home, keyless: Caller, listener: socket.socket) -> None:
     listener.setsockopt(
         socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
     )  # Connections inherit it; replies wait 40 ms without.
+    # A search lets go of the interpreter hundreds of times, and beside a long ingest would wait 5 ms for it each time.
+    sys.setswitchinterval(0.0002)
     home.fill_in_background()
     threading.Thread(target=_warm_up, args=[home], daemon=True).start()
     gate = api.Gate(home, keyless if api.is_loopback(listener.getsockname()[0]) else None)
