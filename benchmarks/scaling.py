@@ -23,7 +23,7 @@ LARGE = 1_900_000
 
 
 def repeated(unit: str, name: str = "a.md") -> tuple[str, Callable[[int], str]]:
-    return name, lambda size: unit * (size // len(unit.encode()))
+    return name, lambda size: unit * max(1, size // len(unit.encode()))
 
 
 SHAPES = {
