@@ -119,6 +119,7 @@ def test_an_edit_can_take_the_question_off_an_entry(local):
     brain = agent(local, "ada")
     entry_id = brain.ingest_fragment(ANSWER, answers=QUESTION).entry_id
     assert "answers" in brain.update_entry(entry_id, content="Lunch is at noon.").warnings[0]
+    assert brain.update_entry(entry_id, answers="claim-" + "0" * 24).answers == [QUESTION]
     assert brain.update_entry(entry_id, answers=None).answers is None
     assert brain.search_first(QUESTION).verdict == "missing"
 

@@ -26,8 +26,10 @@ def update(
     cleaners |= dict.fromkeys(("subcategory", "lifecycle", "source_url"), clean.label)
     fields: dict[str, Any] = {name: cleaners[name](value) for name, value in changes.items() if name in cleaners}
 
-    if "answers" in changes:
-        fields["questions"] = tuple(filter(None, [question_of(home, changes["answers"], clean)]))
+    if question := question_of(home, changes.get("answers"), clean):
+        fields["questions"] = (question,)
+    elif "answers" in changes and not changes["answers"]:  # An unknown claim only warns: it clears nothing.
+        fields["questions"] = ()
 
     def edit(present: Entry) -> Entry:
         if caller.request in present.requests:
@@ -44,7 +46,7 @@ def update(
         return present if edited == present else outlined(replace(edited, updated_at=now()))
 
     entry = home.ledger.change(entry_id, caller, edit).after
-    for question in fields.get("questions", ()):
+    if question:
         claims.answer(home.store, question, entry_id, caller)
     if entry.questions and "content" in changes and "answers" not in changes:
         clean.warn(f"it is still found as the answer to {shown(entry.questions[-1])}; if it is none now, clear answers")
