@@ -61,9 +61,10 @@ def _target(entry: Entry, versions: list[Entry], agent_id: str, since: float) ->
     """The state to go back to; or why not; or None if there is nothing to undo."""
     standing: list[Entry] = []
     for each in versions:  # What an earlier undo took back is no longer a change, and neither is that undo.
-        standing = (
-            [*standing, each] if each.restores is None else [it for it in standing if it.version <= each.restores]
-        )
+        if each.restores is None:
+            standing.append(each)
+        else:
+            standing = [it for it in standing if it.version <= each.restores]
     own = (at for at, each in enumerate(standing) if each.written_by == agent_id and to_epoch(each.written_at) >= since)
     if (first := next(own, None)) is None:
         return None

@@ -10,7 +10,7 @@ from fleetbrain.core.secrets import mask_secrets
 from fleetbrain.core.settings import Settings
 from fleetbrain.core.tags import parse_tags
 from fleetbrain.core.times import now, parse_time, to_epoch
-from fleetbrain.sources.front_matter import read_front_matter
+from fleetbrain.sources.front_matter import blanked, read_front_matter
 from fleetbrain.sources.outline import outline
 from fleetbrain.sources.properties import Properties, first_line
 
@@ -73,8 +73,7 @@ def outlined(entry: Entry) -> Entry:
     """The entry with the headings and links of its content. In code, `#` opens a comment and `[[` a list."""
     if entry.category in _CODE:
         return replace(entry, markdown=False, headings=(), links=())
-    start = _front_matter(entry.content)[1]  # Blanked, or its closing rule would make it a heading.
-    found = outline("\n".rjust(start) + entry.content[start:] if start else entry.content)
+    found = outline(blanked(entry.content, _front_matter(entry.content)[1]))
     return replace(entry, markdown=True, headings=found.headings, links=found.links)
 
 

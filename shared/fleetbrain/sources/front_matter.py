@@ -25,6 +25,11 @@ class FrontMatter(NamedTuple):
     problem: str | None = None
 
 
+def blanked(text: str, end: int) -> str:
+    """The text with spaces for its front matter: offsets hold, and the closing rule makes no heading of the block."""
+    return "\n".rjust(end) + text[end:] if end else text
+
+
 def read_front_matter(text: str) -> FrontMatter:
     opening = _OPENING.match(text)
     closing = opening and _CLOSING.search(text, opening.end())

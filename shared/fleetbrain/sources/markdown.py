@@ -1,7 +1,7 @@
 """A Markdown note. Its front matter is data to filter by, not text to embed."""
 
 from fleetbrain.core import limits
-from fleetbrain.sources.front_matter import read_front_matter
+from fleetbrain.sources.front_matter import blanked, read_front_matter
 from fleetbrain.sources.outline import outline
 from fleetbrain.sources.properties import Properties
 from fleetbrain.sources.records import Note
@@ -10,8 +10,8 @@ from fleetbrain.sources.records import Note
 def read_markdown(text: str, name: str) -> Note:
     """`name` is the title of a note that states none."""
     front = read_front_matter(text)
-    if front.problem:  # The block stays in the text, so nothing is lost; blanked, it is not taken for a heading.
-        content, body = text, " " * (front.end - 1) + "\n" + text[front.end :]
+    if front.problem:  # The block stays in the text, so nothing is lost.
+        content, body = text, blanked(text, front.end)
     else:
         content = body = text[front.end :].lstrip("\n")
     limits.check_text(content)
