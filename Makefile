@@ -5,8 +5,10 @@ Q ?= How do I connect Claude Code?
 
 BIN := .venv/bin
 UV := $(BIN)/uv
+# One worker more than CI has cores, since the cloud tests spend much of their time waiting.
+PYTEST := $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test lint lock deploy smoke local-cloud
+.PHONY: demo test quick lint lock deploy smoke local-cloud
 
 # Through the environment, unexpanded, so that a question stays text whatever it holds.
 demo: export DEMO_NOTES := $(value NOTES)
@@ -16,7 +18,10 @@ demo: .venv/installed
 	@$(BIN)/fleetbrain search --in "$$DEMO_NOTES" --limit 3 -- "$$DEMO_QUESTION"
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST)
+
+quick: lint
+	$(PYTEST) -m "not slow"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

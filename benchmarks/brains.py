@@ -9,16 +9,16 @@ import numpy as np
 
 from benchmarks.datasets import Corpus
 from fleetbrain import environment
-from fleetbrain.backends.embedded.backend import EmbeddedBackend
+from fleetbrain.backends.sqlite.backend import SqliteBackend
 from fleetbrain.core.documents import batched
 from fleetbrain.core.entry import Caller, Entry
 from fleetbrain.core.identity import digest
 from fleetbrain.core.ports import Chunk, Embedder, Floats
 from fleetbrain.core.settings import Settings
-from fleetbrain.retrieval.chunking import passages
+from fleetbrain.indexing.chunking import passages
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL, load_embedder
-from fleetbrain.service.home import Home
-from fleetbrain.service.indexing import IndexOptions, LocalSource, index_sources
+from fleetbrain.services import Services
+from fleetbrain.sync.local import IndexOptions, LocalSource, index_sources
 
 CALLER = Caller("benchmark", "benchmark")
 
@@ -59,36 +59,38 @@ class CachedEmbedder:
         return np.array([np.frombuffer(known[keys[text]], np.float32) for text in texts])
 
 
-def open_home(path: Path, embedder: Embedder) -> Home:
+def open_services(path: Path, embedder: Embedder) -> Services:
     """Without gap recording, which would turn every miss into a write."""
-    backend = EmbeddedBackend(str(path))
+    backend = SqliteBackend(str(path))
     Settings.change(backend.store, {"record_gaps": False})
-    return Home(backend, lambda _: embedder, embedder.name)
+    return Services(backend, lambda _: embedder, embedder.name)
 
 
-def labelled_brain(corpus: Corpus, embedder: Embedder, folder: Path) -> Home:
-    home = open_home(folder / f"{corpus.name}.db", embedder)
-    index_records(home, corpus.documents, folder / f"{corpus.name}.jsonl")
-    return home
+def labelled_brain(corpus: Corpus, embedder: Embedder, folder: Path) -> Services:
+    services = open_services(folder / f"{corpus.name}.db", embedder)
+    index_records(services, corpus.documents, folder / f"{corpus.name}.jsonl")
+    return services
 
 
-def stored_chunks(home: Home) -> Iterator[tuple[Entry, list[Chunk]]]:
+def stored_chunks(services: Services) -> Iterator[tuple[Entry, list[Chunk]]]:
     """Every entry with the vectors that the brain has for it, to load another engine with."""
-    for batch in batched(home.index.versions(), 500):
-        for entry in home.ledger.get_many(batch):
-            vectors = home.index.vectors([entry.entry_id])
-            named = ((start, end, digest(text)[:16]) for start, end, text in passages(entry, home.embedder()))
+    for batch in batched(services.index.versions(), 500):
+        for entry in services.ledger.get_many(batch):
+            vectors = services.index.vectors([entry.entry_id])
+            named = (
+                (start, end, digest(text)[:16]) for start, end, text in passages(entry, services.indexer.embedder())
+            )
             yield entry, [Chunk(start, end, name, vectors[name]) for start, end, name in named]
 
 
-def index_records(home: Home, records: Iterable[Mapping[str, object]], source: Path) -> None:
+def index_records(services: Services, records: Iterable[Mapping[str, object]], source: Path) -> None:
     """As `fleetbrain index SOURCE` does, after writing the records there."""
     with source.open("w", encoding="utf-8") as lines:
         lines.writelines(json.dumps(record) + "\n" for record in records)
-    index_path(home, source)
+    index_path(services, source)
 
 
-def index_path(home: Home, source: Path) -> None:
-    report = index_sources(home, CALLER, [LocalSource(source, IndexOptions(prune=True))])
-    if home.index.pending(1):
+def index_path(services: Services, source: Path) -> None:
+    report = index_sources(services, CALLER, [LocalSource(source, IndexOptions(prune=True))])
+    if services.index.pending(1):
         raise SystemExit(f"{source} was not embedded in full: {report.warnings[-1]}")

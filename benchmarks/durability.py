@@ -17,8 +17,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fleetbrain import Brain, NotFound
-from fleetbrain.service.upkeep import check
-from fleetbrain.targets import open_home
+from fleetbrain.admin.check import check
+from fleetbrain.wiring import open_services
 
 
 @dataclass
@@ -60,7 +60,7 @@ def torture(folder: Path, *, writes: int, kills: int, seed: int, writers: int = 
     path, log, chance, outcome = folder / "brain.db", folder / "acknowledged", random.Random(seed), Outcome()
     log.touch()
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["fastembed", "fleetbrain.brain", "fleetbrain.service.asking", __name__])
+    context.set_forkserver_preload(["fastembed", "fleetbrain.brain", "fleetbrain.search.search_first", __name__])
     names = (f"p{number}" for number in itertools.count())
 
     def start(slot: int) -> multiprocessing.Process:
@@ -88,10 +88,10 @@ def torture(folder: Path, *, writes: int, kills: int, seed: int, writers: int = 
 
 def audit(path: Path, log: Path, outcome: Outcome) -> Outcome:
     tokens = log.read_text().split()
-    with closing(open_home(str(path))) as home, closing(sqlite3.connect(path)) as db:
-        stored = Counter(word for entry in home.ledger for word in entry.content.split() if word.startswith("p"))
-        whole = all(len(list(home.ledger.past(entry))) == entry.version - 1 for entry in home.ledger)
-        outcome.clean = whole and check(home).ok and db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    with closing(open_services(str(path))) as services, closing(sqlite3.connect(path)) as db:
+        stored = Counter(word for entry in services.ledger for word in entry.content.split() if word.startswith("p"))
+        whole = all(len(list(services.ledger.past(entry))) == entry.version - 1 for entry in services.ledger)
+        outcome.clean = whole and check(services).ok and db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     outcome.acknowledged, outcome.searches = len(tokens), log.with_suffix(".searches").stat().st_size
     outcome.lost = [token for token in tokens if token not in stored]
     outcome.repeated = [token for token, count in stored.items() if count > 1]

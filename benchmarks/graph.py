@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.brains import index_path, open_home
+from benchmarks.brains import index_path, open_services
 from benchmarks.datasets import load_sets
 from benchmarks.report import BIN, in_turns, options, peak_megabytes, print_machine, run, seconds, table
 from benchmarks.scale import Replay
 from fleetbrain.core.ports import Floats
-from fleetbrain.service.connecting import MOST_NOTES, MOST_NOTES_FOR_BRIDGES
+from fleetbrain.graph.connections import MOST_NOTES, MOST_NOTES_FOR_BRIDGES
 
 _NOTES = 10_000
 _MOST_LINKS = 8
@@ -39,9 +39,9 @@ class _Unnamed(Replay):
 
 def brain_at_the_cap(vault: Path, sentences: list[str]) -> Path:
     """Its indexing is not timed, so five notes share each text and its vector. That makes for many semantic edges."""
-    with closing(open_home(brain := vault.with_suffix(".db"), _Unnamed(vault.parent))) as home:
-        if home.index.counts().chunks < MOST_NOTES:
-            index_path(home, write_vault(vault, MOST_NOTES, sentences[: MOST_NOTES // 5]))
+    with closing(open_services(brain := vault.with_suffix(".db"), _Unnamed(vault.parent))) as services:
+        if services.index.counts().chunks < MOST_NOTES:
+            index_path(services, write_vault(vault, MOST_NOTES, sentences[: MOST_NOTES // 5]))
     return brain
 
 
@@ -70,7 +70,8 @@ def _index(vault: Path) -> float:
 
 def _report(size: int, brain: Path) -> None:
     names = ["search retrieval of documents", "connections n1", "connections --hubs"]
-    names += ["connections --bridges"] * (size <= MOST_NOTES_FOR_BRIDGES)
+    if size <= MOST_NOTES_FOR_BRIDGES:
+        names.append("connections --bridges")
     commands = [[BIN / "fleetbrain", *name.split(), "--brain", brain] for name in names]
     times = in_turns(commands, rounds=3 if size == _NOTES else 1)
     rows = [

@@ -7,20 +7,20 @@ from contextlib import closing
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import lancedb
 import numpy as np
 import pyarrow
 from lancedb.index import FTS, HnswSq, IvfFlat, IvfPq
 
-from benchmarks.brains import CALLER, open_home, stored_chunks
+from benchmarks.brains import CALLER, open_services, stored_chunks
 from benchmarks.metrics import DEPTH, mean
 from benchmarks.report import options, percentiles, print_machine, seconds, table
 from benchmarks.scale import Replay, brain_of, questions
 from fleetbrain import Brain
 from fleetbrain.core.ports import Floats
-from fleetbrain.service.home import Home
+from fleetbrain.services import Services
 
 _WARM_UP = 300
 _TIMED = 500
@@ -54,15 +54,15 @@ def main() -> None:
 
 def compare(path: Path, asked: Sequence[str], embedder: Replay) -> Iterator[list[object]]:
     """No question is timed twice on one engine, or after it was used to warm it."""
-    with closing(open_home(path, embedder)) as home:
-        brain, chunks = Brain(home, CALLER), all_chunks(home)
+    with closing(open_services(path, embedder)) as services:
+        brain, chunks = Brain(services, CALLER), all_chunks(services)
         ours = warm_times(brain.search_brain, asked)
         yield ["fleetbrain", *shown(ours), recall(brain, chunks, asked, embedder)]
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         copy = Path(shutil.copy(path, scratch))
-        with closing(open_home(copy, embedder)) as home, closing(open_home(copy, embedder)) as other:
-            warm, written = _around_writes(Brain(home, CALLER), Brain(other, CALLER), asked)
-            needles = _needles(Brain(home, CALLER), asked)
+        with closing(open_services(copy, embedder)) as services, closing(open_services(copy, embedder)) as other:
+            warm, written = _around_writes(Brain(services, CALLER), Brain(other, CALLER), asked)
+            needles = _needles(Brain(services, CALLER), asked)
     best = np.full(2, np.inf)
     for name in [name for name, index in _LANCE_INDEXES.items() if index or len(chunks.owners) <= _MOST_SCANNED]:
         lance = _lance_table(path.with_suffix(".lancedb"), name, chunks)
@@ -106,10 +106,10 @@ def _needles(brain: Brain, asked: Sequence[str]) -> float:
     return mean(found)
 
 
-def all_chunks(home: Home) -> Chunks:
+def all_chunks(services: Services) -> Chunks:
     rows = [
         (entry.entry_id, entry.content[chunk.start : chunk.end], chunk.vector)
-        for entry, chunks in stored_chunks(home)
+        for entry, chunks in stored_chunks(services)
         for chunk in chunks
     ]
     owners, texts, matrix = zip(*rows, strict=True)
@@ -128,7 +128,7 @@ def recall(brain: Brain, chunks: Chunks, asked: Sequence[str], embedder: Replay)
     return mean(map(share, asked[:_CHECKED]))
 
 
-def _lance_table(folder: Path, name: str, chunks: Chunks) -> Any:
+def _lance_table(folder: Path, name: str, chunks: Chunks) -> lancedb.Table:
     """Built once, and kept beside the brain."""
     place = folder / name.replace(" ", "-")
     if not (place / "done").exists():
@@ -142,12 +142,12 @@ def _lance_table(folder: Path, name: str, chunks: Chunks) -> Any:
     return lancedb.connect(place).open_table("chunks")
 
 
-def _lance_hybrid(lance: Any, embedder: Replay, text: str) -> object:
+def _lance_hybrid(lance: lancedb.Table, embedder: Replay, text: str) -> object:
     search = lance.search(query_type="hybrid").vector(embedder.query_vector(text)).text(text).distance_type("dot")
     return search.select(["entry_id", "text"]).limit(DEPTH).to_arrow()
 
 
-def _lance_recall(lance: Any, chunks: Chunks, asked: Sequence[str], embedder: Replay) -> float:
+def _lance_recall(lance: lancedb.Table, chunks: Chunks, asked: Sequence[str], embedder: Replay) -> float:
     def share(vector: Floats) -> float:
         found = lance.search(vector).distance_type("dot").select(["row", "_distance"]).limit(DEPTH).to_arrow()["row"]
         return len(np.intersect1d(found, np.argsort(-(chunks.vectors @ vector))[:DEPTH])) / DEPTH

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from unittest import mock
 
-from benchmarks.brains import CALLER, CachedEmbedder, labelled_brain, open_home, stored_chunks
+from benchmarks.brains import CALLER, CachedEmbedder, labelled_brain, open_services, stored_chunks
 from benchmarks.datasets import Corpus, load_sets
 from benchmarks.latency import all_chunks, recall, shown, warm_times
 from benchmarks.metrics import mean, ndcg
@@ -19,8 +19,8 @@ from fleetbrain.backends.aws import schema
 from fleetbrain.backends.aws.clients import Clients
 from fleetbrain.backends.aws.engine import Engine
 from fleetbrain.backends.aws.searcher import Searcher
-from fleetbrain.core.ports import Pool, Probe
-from fleetbrain.service.home import Home
+from fleetbrain.core.ports import CandidateQuery, Candidates
+from fleetbrain.services import Services
 from tests.stack import opensearch as stack
 
 _PATIENCE = 120
@@ -47,10 +47,10 @@ def main() -> None:
         for name, corpora in {} if given.speed_only else load_sets(given.data).items():
             embedded, cloud = [], []
             for corpus in corpora:
-                with closing(labelled_brain(corpus, CachedEmbedder(given.work), given.work)) as home:
-                    embedded += _ndcg(home, corpus)
-                    with served_by(engine, corpus.name, home):
-                        cloud += _ndcg(home, corpus)
+                with closing(labelled_brain(corpus, CachedEmbedder(given.work), given.work)) as services:
+                    embedded += _ndcg(services, corpus)
+                    with served_by(engine, corpus.name, services):
+                        cloud += _ndcg(services, corpus)
             rows.append([name, mean(embedded), mean(cloud), f"{mean(cloud) - mean(embedded):+.4f}"])
         table(["nDCG@10", "embedded", "OpenSearch", "difference"], rows)
         for text in asked:
@@ -59,10 +59,10 @@ def main() -> None:
         rows = []
         for size in given.chunks:
             path = brain_of(size, given.data, given.work)
-            with closing(open_home(path, embedder)) as home, served_by(engine, path.stem, home):
-                brain = Brain(home, CALLER)
+            with closing(open_services(path, embedder)) as services, served_by(engine, path.stem, services):
+                brain = Brain(services, CALLER)
                 times = warm_times(brain.search_brain, asked)
-                rows.append([f"{size:,}", *shown(times), recall(brain, all_chunks(home), asked, embedder)])
+                rows.append([f"{size:,}", *shown(times), recall(brain, all_chunks(services), asked, embedder)])
         table(["chunks in OpenSearch", "p50 ms", "p95 ms", "share of the exact top ten"], rows)
 
 
@@ -73,22 +73,22 @@ def local_server() -> Iterator[str]:
 
 
 @contextmanager
-def served_by(engine: Engine, name: str, home: Home) -> Iterator[None]:
+def served_by(engine: Engine, name: str, services: Services) -> Iterator[None]:
     """Copy the brain's index to OpenSearch, unless an earlier run did, and fetch candidates from there."""
-    index, counts = f"fleetbrain-benchmark-{name.lower()}", home.index.counts()
+    index, counts = f"fleetbrain-benchmark-{name.lower()}", services.index.counts()
     if index not in engine.names(index):
-        definition = schema.definition(len(home.embedder().embed_query(name)))
+        definition = schema.definition(len(services.indexer.embedder().embed_query(name)))
         # Serverless chooses its own engine. A local install may lack the default one, which is native code.
         definition["mappings"]["properties"]["vector"]["method"] = {"name": "hnsw", "engine": "lucene"}
         engine.call("PUT", f"/{index}", definition, _deadline())
     if engine.call("GET", f"/{index}/_count", None, _deadline())["count"] < counts.entries + counts.chunks:
-        engine.write(index, (action for each in stored_chunks(home) for action in schema.actions(*each, 0)))
+        engine.write(index, (action for each in stored_chunks(services) for action in schema.actions(*each, 0)))
         engine.await_writes(index)
 
-    def candidates(probe: Probe) -> Pool:
-        return Searcher(lambda body: engine.search(index, body, _deadline()), probe).pool()
+    def candidates(wanted: CandidateQuery) -> Candidates:
+        return Searcher(lambda body: engine.search(index, body, _deadline()), wanted).candidates()
 
-    with mock.patch.object(home.index, "candidates", candidates):
+    with mock.patch.object(services.index, "candidates", candidates):
         yield
 
 
@@ -96,8 +96,8 @@ def _deadline() -> float:
     return time.monotonic() + _PATIENCE
 
 
-def _ndcg(home: Home, corpus: Corpus) -> list[float]:
-    search = Brain(home, CALLER).search_brain
+def _ndcg(services: Services, corpus: Corpus) -> list[float]:
+    search = Brain(services, CALLER).search_brain
     return [ndcg([hit.id for hit in search(text, threshold=0)], relevant) for text, relevant in corpus.questions]
 
 

@@ -14,10 +14,10 @@ from benchmarks.peers import Baselines
 from benchmarks.plot import draw
 from benchmarks.report import options, table
 from fleetbrain import Brain
-from fleetbrain.core.ports import Embedder, Pool, Probe
+from fleetbrain.core.ports import CandidateQuery, Candidates, Embedder
+from fleetbrain.retrieval.candidates import without
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL
-from fleetbrain.retrieval.pools import without
-from fleetbrain.service.home import Home
+from fleetbrain.services import Services
 
 MODES = ("hybrid", "keyword", "semantic")
 VERDICTS = ("found", "weak", "missing")
@@ -64,12 +64,12 @@ def measure_peers(corpus: Corpus, embedder: Embedder, tally: Tally) -> None:
 
 
 def measure(corpus: Corpus, foreign: Sequence[str], embedder: Embedder, folder: Path, tally: Tally) -> None:
-    with closing(labelled_brain(corpus, embedder, folder)) as home:
-        brain = Brain(home, CALLER)
+    with closing(labelled_brain(corpus, embedder, folder)) as services:
+        brain = Brain(services, CALLER)
         for question in corpus.questions:
             _ask(brain, question, tally)
             entries = [brain.get_entry(collection=corpus.name, id=name).entry_id for name in question.relevant]
-            with _without(home, entries):
+            with _without(services, entries):
                 tally.near_miss_scores.append(_top_score(brain, question.text))
                 tally.verdicts["answer removed"].append(brain.search_first(question.text, claim=False).verdict)
         for text in foreign:
@@ -98,16 +98,18 @@ def _top_score(brain: Brain, text: str) -> float:
 
 
 @contextmanager
-def _without(home: Home, entry_ids: Sequence[str]) -> Iterator[None]:
+def _without(services: Services, entry_ids: Sequence[str]) -> Iterator[None]:
     """The index as if these entries had never been stored."""
-    fetch = home.index.candidates
+    fetch = services.index.candidates
 
-    def candidates(probe: Probe) -> Pool:
-        pool = fetch(probe)
-        rest = without(pool, entry_ids)
-        return replace(rest, frequencies=(pool.frequencies - pool.held.sum(axis=1) + rest.held.sum(axis=1)).tolist())
+    def candidates(wanted: CandidateQuery) -> Candidates:
+        fetched = fetch(wanted)
+        rest = without(fetched, entry_ids)
+        return replace(
+            rest, frequencies=(fetched.frequencies - fetched.held.sum(axis=1) + rest.held.sum(axis=1)).tolist()
+        )
 
-    with mock.patch.object(home.index, "candidates", candidates):
+    with mock.patch.object(services.index, "candidates", candidates):
         yield
 
 

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.brains import CachedEmbedder, index_records, open_home
+from benchmarks.brains import CachedEmbedder, index_records, open_services
 from benchmarks.datasets import load_sets
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.ports import Floats
-from fleetbrain.retrieval.chunking import passages
+from fleetbrain.indexing.chunking import passages
+from fleetbrain.readers.jsonl import record_of
 from fleetbrain.retrieval.query import parse_query
 from fleetbrain.retrieval.vectors import unit
-from fleetbrain.sources.jsonl import record_of
 
 _NOISE = 0.5  # A copy's cosine with its original is about 0.9.
 
@@ -54,8 +54,8 @@ def brain_of(chunks: int, data: Path, work: Path) -> Path:
     path, done = work / f"chunks-{chunks}.db", work / f"chunks-{chunks}.done"
     if not done.exists():
         embedder = Replay(work)
-        with closing(open_home(path, embedder)) as home:
-            index_records(home, _records(chunks, data, embedder), path.with_suffix(".jsonl"))
+        with closing(open_services(path, embedder)) as services:
+            index_records(services, _records(chunks, data, embedder), path.with_suffix(".jsonl"))
         done.touch()
     return path
 

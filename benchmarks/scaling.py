@@ -10,13 +10,13 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from fleetbrain.backends.embedded.backend import EmbeddedBackend
+from fleetbrain.backends.sqlite.backend import SqliteBackend
 from fleetbrain.core.secrets import mask_secrets
-from fleetbrain.retrieval.chunking import passages
+from fleetbrain.indexing.chunking import passages
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL
-from fleetbrain.service.home import Home
-from fleetbrain.service.indexing import IndexOptions, LocalSource, index_sources
-from fleetbrain.targets import open_home
+from fleetbrain.services import Services
+from fleetbrain.sync.local import IndexOptions, LocalSource, index_sources
+from fleetbrain.wiring import open_services
 from tests.helpers import OPERATOR, agent
 
 LARGE = 1_900_000
@@ -53,17 +53,17 @@ SHAPES = {
 def cost(folder: Path, name: str, text: str) -> float:
     """CPU seconds to read, store, mask, chunk and search the text: all but the model, whose input is bounded."""
     (folder / name).write_text(text)
-    models = open_home(str(folder / "unused.db")).models
+    models = open_services(str(folder / "unused.db")).models
     models(DEFAULT_MODEL).token_starts("Loaded before the clock starts.")
-    with closing(Home(EmbeddedBackend(str(folder / "brain.db")), models)) as home:
+    with closing(Services(SqliteBackend(str(folder / "brain.db")), models)) as services:
         started = time.process_time()
-        report = index_sources(home, OPERATOR, [LocalSource(folder / name, IndexOptions())], embed=False)
+        report = index_sources(services, OPERATOR, [LocalSource(folder / name, IndexOptions())], embed=False)
         if report.skipped:
             print(f"  refused: {report.skipped[0]['reason']}")
-        for entry in home.ledger:
+        for entry in services.ledger:
             mask_secrets(entry.content)
-            passages(entry, home.embedder())
-        agent(home, "reader").search_brain("walrus 备份", mode="keyword", threshold=0)
+            passages(entry, services.indexer.embedder())
+        agent(services, "reader").search_brain("walrus 备份", mode="keyword", threshold=0)
         return time.process_time() - started
 
 

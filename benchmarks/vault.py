@@ -14,15 +14,15 @@ from unittest import mock
 
 from fastembed import TextEmbedding
 
-from benchmarks.brains import CALLER, index_path, open_home
+from benchmarks.brains import CALLER, index_path, open_services
 from benchmarks.report import options, print_machine, seconds, table
 from fleetbrain import Brain, environment
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.limits import dump_json
 from fleetbrain.core.ports import Embedder
-from fleetbrain.retrieval.chunking import passages
+from fleetbrain.indexing.chunking import passages
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL, load_embedder
-from fleetbrain.service.home import Home
+from fleetbrain.services import Services
 
 _TRIAL_TEXTS = 128
 _BATCHES = (1, 4, 16, 64)
@@ -36,17 +36,19 @@ def main() -> None:
     print_machine()
     with tempfile.TemporaryDirectory(dir=given.work) as scratch:
         vault = Path(shutil.copytree(given.data, Path(scratch) / "notes", copy_function=shutil.copyfile))
-        with closing(open_home(Path(scratch) / "brain.db", embedder)) as home:
-            ours = seconds(index_path, home, vault)
-            entries = sorted(home.ledger.get_many(list(home.index.versions())), key=lambda each: -len(each.content))
+        with closing(open_services(Path(scratch) / "brain.db", embedder)) as services:
+            ours = seconds(index_path, services, vault)
+            entries = sorted(
+                services.ledger.get_many(list(services.index.versions())), key=lambda each: -len(each.content)
+            )
             texts = [passage.text for entry in entries for passage in passages(entry, embedder)]
             setting, bare = _bare_model(texts)
             rows = [["fleetbrain", f"{ours:.1f}"], [f"the bare model, {setting}", f"{bare:.1f}"]]
             table(
                 [f"{len(entries)} notes, {len(texts)} chunks", "seconds"], [*rows, ["ratio", f"**{ours / bare:.2f}**"]]
             )
-            _replies(Brain(home, CALLER), entries)
-            _edits(home, embedder, vault, entries[:_EDITS])
+            _replies(Brain(services, CALLER), entries)
+            _edits(services, embedder, vault, entries[:_EDITS])
 
 
 def _bare_model(texts: Sequence[str]) -> tuple[str, float]:
@@ -74,7 +76,7 @@ def _replies(brain: Brain, entries: Sequence[Entry]) -> None:
     )
 
 
-def _edits(home: Home, embedder: Embedder, vault: Path, longest: Sequence[Entry]) -> None:
+def _edits(services: Services, embedder: Embedder, vault: Path, longest: Sequence[Entry]) -> None:
     """A sentence is added to the middle paragraph of each note."""
     for entry in longest:
         path = vault / str(entry.id)
@@ -82,7 +84,7 @@ def _edits(home: Home, embedder: Embedder, vault: Path, longest: Sequence[Entry]
         paragraphs[len(paragraphs) // 2] += " This sentence was added later, and says nothing new."
         path.write_text("\n\n".join(paragraphs), "utf-8")
     with mock.patch.object(embedder, "embed", wraps=embedder.embed) as embed:
-        index_path(home, vault)
+        index_path(services, vault)
     embedded = sum(len(call.args[0]) for call in embed.call_args_list)
     chunks = sum(len(passages(entry, embedder)) for entry in longest)
     table(["notes with one paragraph edited", "their chunks", "chunks embedded"], [[len(longest), chunks, embedded]])

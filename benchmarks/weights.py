@@ -15,7 +15,7 @@ from fleetbrain import Brain
 from fleetbrain.core.ports import Floats
 from fleetbrain.retrieval import fusion
 from fleetbrain.retrieval.ranking import rank
-from fleetbrain.service import searching
+from fleetbrain.search import retrieve
 
 WEIGHTS = {name: value for name, value in vars(fusion).items() if name.endswith("_WEIGHT")}
 FACTORS = (0, 0.5, 1, 1.5)
@@ -60,9 +60,9 @@ def main() -> None:
 
 
 def _cases(corpus: Corpus, work: Path) -> list[Case]:
-    with closing(labelled_brain(corpus, CachedEmbedder(work), work)) as home:
-        brain, grades = Brain(home, CALLER), []
-        with mock.patch.object(searching, "rank", wraps=rank) as ranking:
+    with closing(labelled_brain(corpus, CachedEmbedder(work), work)) as services:
+        brain, grades = Brain(services, CALLER), []
+        with mock.patch.object(retrieve, "rank", wraps=rank) as ranking:
             for text, relevant in corpus.questions:
                 brain.search_brain(text, threshold=0, limit=1)
                 entries = (brain.get_entry(collection=corpus.name, id=name) for name in relevant)

@@ -18,12 +18,12 @@ import click
 from botocore.exceptions import BotoCoreError, ClientError
 
 from fleetbrain import environment
+from fleetbrain.auth.keys import create_key, ever_had_keys
 from fleetbrain.backends.aws.setup import configure
 from fleetbrain.cli import terminal
 from fleetbrain.cli.main import invoke
 from fleetbrain.core.errors import Invalid, Unavailable, shown
-from fleetbrain.fleet.keys import create_key, ever_had_keys
-from fleetbrain.targets import open_home
+from fleetbrain.wiring import open_services
 from infra import CDK_VERSION
 from infra.bundle import ROOT
 from infra.options import Options
@@ -78,8 +78,8 @@ def deploy(options: Options, *, ask: bool) -> Deployed:
     terminal.notify("Preparing the index. A new collection can take five minutes to let you in.")
     configure(outputs["BucketName"], options.opensearch_endpoint or outputs["Endpoint"], outputs["QueueUrl"])
     target, me = f"s3://{outputs['BucketName']}", environment.caller()
-    with closing(open_home(target)) as home:
-        key = None if ever_had_keys(home.store) else create_key(home.store, me.agent_id, me.ship, "write")[1]
+    with closing(open_services(target)) as services:
+        key = None if ever_had_keys(services.store) else create_key(services.store, me.agent_id, me.ship, "write")[1]
     return Deployed(outputs["Url"], outputs["ApiUrl"], target, key)
 
 

@@ -18,7 +18,7 @@ from fleetbrain import Brain, environment
 from fleetbrain.cli import terminal
 from fleetbrain.cli.main import invoke
 from fleetbrain.core.errors import BrainError, Invalid, Unauthorized, Unavailable, shown
-from fleetbrain.targets import is_remote
+from fleetbrain.wiring import is_remote
 
 _TEXT = "# Smoke test\n\nThe lighthouse keeper trims the lamp's wick every four hours. This entry is safe to delete."
 _QUESTION = "How often is the wick of the lighthouse lamp trimmed?"

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from fleetbrain import environment
-from fleetbrain.backends.embedded.backend import EmbeddedBackend
+from fleetbrain.backends.sqlite.backend import SqliteBackend
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL, load_embedder
-from fleetbrain.service.home import Home
+from fleetbrain.services import Services
 from tests.fakes import FakeEmbedder
 from tests.helpers import agent
 
@@ -25,6 +25,10 @@ for _name in [name for name in os.environ if name.startswith(("FLEETBRAIN_", "SP
     if not _name.startswith("FLEETBRAIN_TEST_"):
         del os.environ[_name]
 os.environ["FLEETBRAIN_MODEL_CACHE"] = str(MODEL_CACHE)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--keep-release-fixtures", action="store_true", help="see tests/proof/release_1_0/release.py")
 
 
 @pytest.fixture(autouse=True)
@@ -48,26 +52,26 @@ def path(tmp_path):
 
 @pytest.fixture
 def embedded_backend(path):
-    with closing(EmbeddedBackend(str(path))) as backend:
+    with closing(SqliteBackend(str(path))) as backend:
         yield backend
 
 
-@pytest.fixture(params=["embedded", "cloud"])
+@pytest.fixture
 def backend(request):
-    """Each home in turn: a test that uses it, `home` or `brain` is a contract that both must keep."""
-    backend = request.getfixturevalue(f"{request.param}_backend")
+    """The embedded home; or each home in turn, for a test that is marked `both_homes`."""
+    backend = request.getfixturevalue(f"{getattr(request, 'param', 'embedded')}_backend")
     backend.store.create()
     return backend
 
 
 @pytest.fixture
-def home(backend, model):
-    return Home(backend, lambda _: model)
+def services(backend, model):
+    return Services(backend, lambda _: model)
 
 
 @pytest.fixture
-def brain(home):
-    return agent(home, "ada", "admin")
+def brain(services):
+    return agent(services, "ada", "admin")
 
 
 @pytest.fixture
@@ -76,13 +80,13 @@ def fake():
 
 
 @pytest.fixture
-def fake_home(backend, fake):
-    """Each home, with the fake model."""
-    return Home(backend, lambda _: fake, fake.name)
+def fake_services(backend, fake):
+    """As `services`, with the fake model."""
+    return Services(backend, lambda _: fake, fake.name)
 
 
 @pytest.fixture
 def local(embedded_backend, fake):
     """The embedded home with the fake model, for tests in which neither the home nor the model is the point."""
     embedded_backend.store.create()
-    return Home(embedded_backend, lambda _: fake, fake.name)
+    return Services(embedded_backend, lambda _: fake, fake.name)

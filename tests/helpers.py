@@ -5,21 +5,36 @@ import re
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+import time
+from contextlib import chdir, contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
+
+import click
+import pytest
+from click.testing import CliRunner
 
 from fleetbrain import Brain
+from fleetbrain.cli import main
+from fleetbrain.cli.compat import local_brain_search, search_tool
+from fleetbrain.cli.terminal import exit_status
 from fleetbrain.core.entry import Caller
-from fleetbrain.service.indexing import IndexOptions, LocalSource, index_sources
+from fleetbrain.sync.local import IndexOptions, LocalSource, index_sources
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 OPERATOR = Caller("operator", "bridge")
 
+both_homes = pytest.mark.parametrize(
+    "backend", ["embedded", pytest.param("cloud", marks=pytest.mark.slow)], indirect=True
+)
+"""For a test of something that each home does in its own way. Without it, `backend` is the embedded one."""
 
-def agent(home, name, scope="write"):
-    return Brain(home, Caller(name, f"{name}-ship", scope))
+
+def agent(services, name, scope="write"):
+    return Brain(services, Caller(name, f"{name}-ship", scope))
 
 
 def write_files(folder, files):
@@ -30,24 +45,50 @@ def write_files(folder, files):
     return folder
 
 
-def index(home, path, **options):
-    return index_sources(home, OPERATOR, [LocalSource(path, IndexOptions(**options))])
+def index(services, path, **options):
+    return index_sources(services, OPERATOR, [LocalSource(path, IndexOptions(**options))])
 
 
 def ids(results):
     return [result.entry_id for result in results]
 
 
-def run(*arguments, program="fleetbrain", status=0, **options):
-    """Run an installed command as a user would, and check how it exits."""
+PROGRAMS = {
+    "fleetbrain": partial(main.invoke, main.cli, "fleetbrain"),
+    "local-brain-search": partial(main.invoke, local_brain_search.cli, "local-brain-search"),
+    "search-tool": search_tool.perform_command,
+}
+
+
+def run(*arguments, program="fleetbrain", status=0, cwd=".", **options):
+    """Run a command in this process, where the model is loaded already, and check how it exits."""
+    command = partial(PROGRAMS[program], list(map(str, arguments)))
+    with chdir(cwd):
+        whole = click.Command(program, callback=lambda: sys.exit(exit_status(command)))
+        done = CliRunner().invoke(whole, catch_exceptions=False, **options)
+    assert done.exit_code == status, done.stderr
+    return done
+
+
+def run_json(*arguments, **options):
+    return json.loads(run(*arguments, "--json", **options).stdout)
+
+
+def run_process(*arguments, program="fleetbrain", status=0, **options):
+    """Run an installed command, for tests of its start-up, its limits or its environment."""
     done = subprocess.run([BIN / program, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
 
 
-def run_json(*arguments, **options):
-    return json.loads(run(*arguments, "--json", **options).stdout)
+def process_json(*arguments, **options):
+    return json.loads(run_process(*arguments, "--json", **options).stdout)
+
+
+def later(monkeypatch, module, seconds):
+    """Move one module's clock on."""
+    monkeypatch.setattr(module, "time", SimpleNamespace(time=lambda: time.time() + seconds))
 
 
 @contextmanager

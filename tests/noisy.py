@@ -2,7 +2,7 @@
 
 import logging
 
-from fleetbrain import targets
+from fleetbrain import wiring
 from fleetbrain.cli.main import main
 from tests.fakes import FakeEmbedder
 
@@ -16,5 +16,5 @@ class NoisyEmbedder(FakeEmbedder):
 if __name__ == "__main__":
     logging.basicConfig(level=logging.DEBUG)
     embedder = NoisyEmbedder()
-    targets.load_embedder = lambda name, cache_dir: embedder
+    wiring.load_embedder = lambda name, cache_dir: embedder
     main()

@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,6 +11,14 @@ import pytest
 from benchmarks.datasets import Question, load_sets
 from benchmarks.metrics import auroc, ndcg
 from tests.helpers import ROOT, write_files
+
+WITHOUT_PEERS = """
+import runpy, sys
+from unittest.mock import MagicMock
+for peer in ("bm25s", "lancedb", "lancedb.index", "matplotlib.axes", "matplotlib.figure", "pyarrow"):
+    sys.modules[peer] = MagicMock()
+runpy.run_module(f"benchmarks.{sys.argv.pop(1)}", run_name="__main__")
+"""
 
 
 def lines(*records):
@@ -35,8 +45,11 @@ def test_a_set_is_split_by_conversation_and_loses_its_operators(tmp_path):
     ]
 
 
-def test_the_page_names_commands_that_exist():
+@pytest.mark.slow
+def test_each_command_that_the_page_names_starts():
     named = set(re.findall(r"python -m benchmarks\.(\w+)", (ROOT / "docs" / "benchmarks.md").read_text()))
     assert named
     for name in named:
-        assert '__name__ == "__main__"' in (ROOT / "benchmarks" / f"{name}.py").read_text()
+        command = [sys.executable, "-c", WITHOUT_PEERS, name, "--help"]
+        done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+        assert (done.returncode, done.stdout[:6]) == (0, "usage:"), done.stderr

@@ -15,11 +15,11 @@ import sys
 import pytest
 
 from fleetbrain.cli.main import cli
-from fleetbrain.sources.directus_config import load_config
+from fleetbrain.sync.directus.config import load_config
 from fleetbrain.tools import TOOLS
 from tests.helpers import BIN, ROOT, run_json
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -29,6 +29,7 @@ def blocks(page, *languages):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh", "python")], ids=lambda page: page.name)
+@pytest.mark.slow
 def test_the_examples_run(page, tmp_path):
     (tmp_path / "docs").mkdir()
     shutil.copy(ROOT / "docs" / "mcp.md", tmp_path / "docs")

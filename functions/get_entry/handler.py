@@ -1,5 +1,5 @@
 """`POST /v1/get_entry`. It reads the bucket only: no model, no OpenSearch."""
 
-from fleetbrain.server.lambdas.http import one_tool
+from fleetbrain.server.lambdas.http import http_handler
 
-handler = one_tool("get_entry")
+handler = http_handler("get_entry")

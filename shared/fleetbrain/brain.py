@@ -10,6 +10,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack, cast
 
 from fleetbrain import environment, results
+from fleetbrain.admin.stats import stats
 from fleetbrain.arguments import (
     Address,
     Changes,
@@ -26,11 +27,12 @@ from fleetbrain.arguments import (
 )
 from fleetbrain.core.entry import Caller, Scope
 from fleetbrain.core.errors import Invalid
+from fleetbrain.entries import read
 from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode
-from fleetbrain.service import reading
-from fleetbrain.service.home import Home
-from fleetbrain.targets import open_target
+from fleetbrain.search.browse import browse
+from fleetbrain.services import Services
 from fleetbrain.tools import TOOLS, Arguments, Tool
+from fleetbrain.wiring import open_target
 
 if TYPE_CHECKING:
     from fleetbrain.backends.remote import Remote
@@ -47,7 +49,7 @@ def tool(scope: Scope, *, destructive: bool = False) -> Callable[[Method], Metho
         positional = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
 
         @functools.wraps(method)
-        def call(brain: Brain, /, *args: Any, **named: Any) -> Any:
+        def call(brain: Brain, /, *args: object, **named: object) -> object:
             if len(args) > len(positional) or named.keys() & positional[: len(args)]:
                 raise Invalid(f"{declared.name} takes ({', '.join(positional)}) by position, once; name the others")
             given = dict(zip(positional, args, strict=False)) | named
@@ -69,10 +71,10 @@ def _as_json(value: object) -> object:
 class Brain:
     """A brain, wherever it lives. Get one from `Brain.open`. It may be shared between threads.
 
-    Each use case loads when it is first called, so `get_entry` never pays for numpy or the model.
+    A use case that needs numpy is imported when it is first called, which saves `get_entry` a tenth of a second.
     """
 
-    def __init__(self, place: Home | Remote, caller: Caller, *, on_callers_side: bool = True) -> None:
+    def __init__(self, place: Services | Remote, caller: Caller, *, on_callers_side: bool = True) -> None:
         self._place = place
         self._caller = caller
         self._on_callers_side = on_callers_side
@@ -99,9 +101,9 @@ class Brain:
     ) -> results.Verdict:
         """Ask this before any web search. Returns a verdict (found, weak, missing, claimed), hits and the next step.
         On weak or missing you hold a 10-minute claim, so that other agents do not research the same question."""
-        from fleetbrain.service.asking import search_first
+        from fleetbrain.search.search_first import search_first
 
-        return search_first(self._home, self._caller, query, filters, limit=limit, claim=claim)
+        return search_first(self._services, self._caller, query, filters, limit=limit, claim=claim)
 
     @tool("read")
     def search_brain(
@@ -117,10 +119,10 @@ class Brain:
     ) -> list[results.Hit]:
         """Search by meaning and keywords; best first, scored 0 to 1. An empty list means nothing relevant is stored.
         A "quoted phrase" must occur; -word must not. since and until take ISO dates or ages such as 7d."""
-        from fleetbrain.service.asking import search_brain
+        from fleetbrain.search.search_brain import search_brain
 
         return search_brain(
-            self._home,
+            self._services,
             self._caller,
             query,
             filters,
@@ -148,17 +150,17 @@ class Brain:
             raise Invalid("category is empty; name one, such as knowledge, or use get_recent")
         scoped = {**filters, "category": category, "subcategory": subcategory}
         if not (query and query.strip()):
-            return reading.browse(self._home, scoped, limit, offset)
-        from fleetbrain.service.searching import search_page
+            return browse(self._services, scoped, limit, offset)
+        from fleetbrain.search.search_brain import search_page
 
-        return search_page(self._home, query, scoped, limit, offset)
+        return search_page(self._services, query, scoped, limit, offset)
 
     @tool("read")
     def get_recent(
         self, limit: Limit = 10, *, offset: Offset = 0, **filters: Unpack[FilterArguments]
     ) -> list[results.Hit]:
         """List entries, newest first."""
-        return reading.browse(self._home, filters, limit, offset)
+        return browse(self._services, filters, limit, offset)
 
     @tool("read")
     def get_entry(
@@ -173,13 +175,13 @@ class Brain:
     ) -> results.Entry:
         """Read a whole entry, by entry_id or by collection and id. For long text, pass a hit's offset and max_chars,
         then follow next_offset."""
-        entry = reading.find_entry(self._home, entry_id, collection, id, version)
-        return reading.whole(entry, offset, max_chars)
+        entry = read.find_entry(self._services, entry_id, collection, id, version)
+        return read.whole(entry, offset, max_chars)
 
     @tool("read")
     def get_history(self, entry_id: Label) -> list[results.Version]:
         """List an entry's versions and who wrote each, newest first."""
-        return reading.history(self._home, entry_id)
+        return read.history(self._services, entry_id)
 
     @tool("write")
     def ingest_fragment(
@@ -202,7 +204,7 @@ class Brain:
     ) -> results.Ingested:
         """Store what you learned, for every agent. Send content: self-contained Markdown on one topic. answers takes
         your claim_id or the question. supersedes takes the id of an entry that this corrects. Safe to repeat."""
-        from fleetbrain.service.ingesting import Fragment, ingest, text_of
+        from fleetbrain.entries.ingest import Fragment, ingest, text_of
 
         fragment = Fragment(
             content=text_of(content, path, input_type),
@@ -218,7 +220,7 @@ class Brain:
             supersedes=supersedes,
             answers=answers,
         )
-        return ingest(self._home, self._caller, fragment)
+        return ingest(self._services, self._caller, fragment)
 
     @tool("write", destructive=True)
     def update_entry(
@@ -226,23 +228,23 @@ class Brain:
     ) -> results.Entry:
         """Edit an entry; history is kept. An omitted field stays, null clears it. For small edits use append, or find
         (must match once) and replace. if_version refuses to overwrite someone else's edit."""
-        from fleetbrain.service.editing import update
+        from fleetbrain.entries.edit import update
 
-        return update(self._home, self._caller, entry_id, if_version, changes)
+        return update(self._services, self._caller, entry_id, if_version, changes)
 
     @tool("write", destructive=True)
     def delete_entry(self, entry_id: Label, *, purge: bool = False) -> results.Deleted:
         """Delete an entry. Its history stays, unless purge (admin only) destroys every version."""
-        from fleetbrain.service.editing import delete
+        from fleetbrain.entries.edit import delete
 
-        return delete(self._home, self._caller, entry_id, purge=purge)
+        return delete(self._services, self._caller, entry_id, purge=purge)
 
     @tool("read")
     def get_gaps(self, limit: Limit = 20) -> list[results.Gap]:
         """List the questions that agents asked and the brain still cannot answer, most asked first."""
-        from fleetbrain.service.asking import open_gaps
+        from fleetbrain.search.gap_tools import open_gaps
 
-        return open_gaps(self._home, limit)
+        return open_gaps(self._services, limit)
 
     @tool("read")
     def get_connections(
@@ -254,9 +256,9 @@ class Brain:
         collection: Label | None = None,
     ) -> results.Connections:
         """Show a note's links, backlinks and neighbours in meaning. note is an id, path, alias or (part of a) title."""
-        from fleetbrain.service.connecting import connections
+        from fleetbrain.graph.connections import connections
 
-        return connections(self._home, note, depth, kind, collection)
+        return connections(self._services, note, depth, kind, collection)
 
     @tool("read")
     def analyze_graph(
@@ -271,28 +273,30 @@ class Brain:
     ) -> results.GraphStats | list[results.Hub] | list[results.Bridge] | results.Route:
         """Report on the graph of notes: stats, hubs (most connected), bridges (between topics), or the shortest path
         from start to end."""
-        from fleetbrain.service.connecting import analyze
+        from fleetbrain.graph.connections import analyze
 
-        return analyze(self._home, report, limit, start, end, kind, collection)
+        return analyze(self._services, report, limit, start, end, kind, collection)
 
     @tool("read")
     def get_stats(self) -> results.Stats:
         """Count entries by category, collection, agent and day."""
-        return reading.stats(self._home)
+        return stats(self._services)
 
     @property
-    def _home(self) -> Home:
-        return cast(Home, self._place)  # `_call` runs a method's body only for a brain in this process.
+    def _services(self) -> Services:
+        return cast(Services, self._place)  # `_call` runs a method's body only for a brain in this process.
 
-    def _call(self, tool: Tool, given: Arguments) -> Any:
+    def _call(self, tool: Tool, given: Arguments) -> object:
         tool.authorize(self._caller)
         arguments, warnings = tool.check(given), list[str]()
         if self._on_callers_side and arguments.get("path") is not None:
-            from fleetbrain.service.ingesting import read_on_callers_side
+            from fleetbrain.entries.local_input import read_on_callers_side
 
             arguments, warnings = read_on_callers_side(arguments)
-        if isinstance(self._place, Home):
+        if isinstance(self._place, Services):
             result = tool.method(self, **arguments)
         else:
             result = tool.from_json(self._place.call(tool.name, arguments))
-        return result.model_copy(update={"warnings": warnings + result.warnings}) if warnings else result
+        if warnings and isinstance(result, results.Ingested):
+            return result.model_copy(update={"warnings": warnings + result.warnings})
+        return result

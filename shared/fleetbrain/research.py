@@ -44,7 +44,7 @@ def brain_first(brain: Brain, web_search: Callable[[str], Any], *, wait: float =
     async def ask_async(question: str) -> Answer:
         loop = asyncio.get_running_loop()
 
-        def search(text: str) -> Any:
+        def search(text: str) -> object:
             return asyncio.run_coroutine_threadsafe(web_search(text), loop).result()
 
         return await asyncio.to_thread(_answer, brain, search, question, wait)
@@ -85,7 +85,7 @@ def _settled_verdict(brain: Brain, question: str, deadline: float) -> Verdict:
     return verdict
 
 
-def _as_text(found: Any) -> str:
+def _as_text(found: object) -> str:
     if isinstance(found, Mapping):
         texts = ((name, _as_text(value)) for name, value in found.items())
         return "\n".join(f"{name}: {text}" for name, text in texts if text)

@@ -64,10 +64,10 @@ class Tool:
         if not caller.may(self.scope):
             raise Forbidden(f"{self.name} needs a key with scope {self.scope}, and this one has {caller.scope}")
 
-    def to_json(self, result: Any) -> str:
+    def to_json(self, result: object) -> str:
         return self.result.dump_json(result).decode()
 
-    def from_json(self, value: object) -> Any:
+    def from_json(self, value: object) -> object:
         try:
             return self.result.validate_python(value)
         except ValidationError:

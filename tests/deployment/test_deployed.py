@@ -8,6 +8,7 @@ import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import urllib3
@@ -43,7 +44,8 @@ def agent(cloud, monkeypatch):
 def operate(cloud):
     def operate(*arguments, **options):
         env = isolated_environment(cloud.endpoint)
-        return run_json(*arguments, "--brain", cloud.deployed.target, env=env, **options)
+        with mock.patch.dict(os.environ, env, clear=True):
+            return run_json(*arguments, "--brain", cloud.deployed.target, **options)
 
     return operate
 

@@ -127,7 +127,7 @@ def test_a_sample_batch_fails_only_its_bad_messages_and_loses_nothing(box, warm,
 
 def test_an_encoded_key_finds_its_file(box, warm):
     replay(box, warm, "indexer/encoded_key")
-    assert Brain(box.home, OPERATOR).get_entry(collection="vault", id="Café notes + more.md").title == "Café"
+    assert Brain(box.services, OPERATOR).get_entry(collection="vault", id="Café notes + more.md").title == "Café"
 
 
 def test_an_unreadable_file_is_logged_and_counted_and_its_good_records_are_kept(box, warm):
@@ -137,7 +137,7 @@ def test_an_unreadable_file_is_logged_and_counted_and_its_good_records_are_kept(
     assert "vault/broken.pdf" in problems
     assert "faq.jsonl" in problems
     assert total(warm("indexer"), "UnreadableFiles") > before
-    assert Brain(box.home, OPERATOR).get_entry(collection="faq", id="1").title == "Refunds"
+    assert Brain(box.services, OPERATOR).get_entry(collection="faq", id="1").title == "Refunds"
 
 
 def test_the_bundle_reads_pdf_and_html(box, warm):
@@ -149,7 +149,7 @@ def test_the_bundle_reads_pdf_and_html(box, warm):
         client("s3", box.endpoint).put_object(Bucket=box.bucket, Key=f"sources/manuals/{name}", Body=content)
         event["Records"][0]["body"] = json.dumps({"files": [f"manuals/{name}"]})
         assert warm("indexer").invoke(event).payload == {"batchItemFailures": []}
-        assert "pumped aft" in Brain(box.home, OPERATOR).get_entry(collection="manuals", id=name).content
+        assert "pumped aft" in Brain(box.services, OPERATOR).get_entry(collection="manuals", id=name).content
 
 
 def test_a_failed_message_comes_back_in_seconds(box, warm):
@@ -175,7 +175,7 @@ def test_a_route_refuses_a_missing_wrong_or_revoked_key(box, post, path):
     wrong = box.keys["admin"][:-4] + "AAAA"
     for key, reason in {None: "needs a key", wrong: "not known", box.keys["revoked"]: "revoked"}.items():
         reply = post(path, {}, key)
-        assert (reply["statusCode"], reply["headers"]["WWW-Authenticate"]) == (401, "Bearer")
+        assert (reply["statusCode"], reply["headers"]["www-authenticate"]) == (401, "Bearer")
         assert reason in reply["body"]
 
 
@@ -245,7 +245,7 @@ def test_a_sleeping_collection_delays_no_write_and_a_search_says_so_before_lambd
     finally:
         box.search.wake()
     assert time.monotonic() - started < limits.ANSWER_SECONDS + 4
-    assert (reply["statusCode"], reply["headers"]["Retry-After"]) == (503, "1")
+    assert (reply["statusCode"], reply["headers"]["retry-after"]) == (503, "1")
     assert total(warm("search_brain"), "Unavailable") == before + 1
 
 

@@ -9,7 +9,8 @@ import click
 from pydantic import BaseModel
 
 import fleetbrain
-from fleetbrain.cli import local_brain_search, main, search_tool
+from fleetbrain.cli import main
+from fleetbrain.cli.compat import local_brain_search, search_tool
 from fleetbrain.server.openapi import document
 from fleetbrain.server.schemas import brief_schema
 from fleetbrain.tools import TOOLS
@@ -48,7 +49,9 @@ def signature_lines(name, function):
 
 
 def command_lines(path, command):
-    arguments = [each.name + "?" * (not each.required) for each in command.params if isinstance(each, click.Argument)]
+    arguments = [
+        each.name + ("" if each.required else "?") for each in command.params if isinstance(each, click.Argument)
+    ]
     yield " ".join(["cli", path, *map(str.upper, arguments)])
     for option in command.params:
         if isinstance(option, click.Option):
@@ -77,7 +80,7 @@ def http_lines():
 
 def mcp_lines():
     for name, tool in TOOLS.items():
-        yield f"mcp {name} {tool.scope}{' destructive' * tool.destructive}"
+        yield f"mcp {name} {tool.scope}{' destructive' if tool.destructive else ''}"
         yield from field_lines(f"mcp {name}", brief_schema(tool))
 
 

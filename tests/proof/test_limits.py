@@ -8,8 +8,8 @@ import pytest
 
 from fleetbrain import Invalid, TooLarge
 from fleetbrain.core import limits
-from fleetbrain.service.replies import wire_size
-from tests.helpers import agent, run_json
+from fleetbrain.core.reply_size import wire_size
+from tests.helpers import agent, process_json, run_json
 
 WORD_XML = b'<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body>'
 
@@ -63,7 +63,7 @@ def test_files_past_a_limit_are_refused_under_a_cap_on_memory_and_time(tmp_path,
     }
     for name, text in texts.items():
         (folder / name).write_text(text)
-    report = run_json("index-files", folder, path, program="search-tool", preexec_fn=capped)
+    report = process_json("index-files", folder, path, program="search-tool", preexec_fn=capped)
     limit_named = {
         **dict.fromkeys(["big.pdf", "big.docx", "big.html", "bomb.docx"], "50 MiB"),
         **dict.fromkeys(["huge.txt", "text.md", "wordy.docx"], "2 MiB"),

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import pytest
 
 from fleetbrain import BrainError
-from fleetbrain.service.upkeep import check, reindex
-from tests.helpers import agent, ids, index
+from fleetbrain.admin.check import check
+from fleetbrain.admin.reindex import reindex
+from tests.helpers import agent, both_homes, ids, index
 
 WORDS = ["walrus", "otter", "heron", "badger", "lynx", "marten"]
 FILES = ["a.md", "b.md", "dir/c.md"]
@@ -27,7 +28,7 @@ class Expected:
 class Run:
     """Each step does one thing to the brain, and works out from the contract alone what must follow."""
 
-    home: object
+    services: object
     folder: object
     chance: random.Random
     entries: dict = field(default_factory=dict)
@@ -35,7 +36,7 @@ class Run:
     files: dict = field(default_factory=dict)
 
     def __post_init__(self):
-        self.brain = agent(self.home, "ada", "admin")
+        self.brain = agent(self.services, "ada", "admin")
 
     def text(self):
         return " ".join(self.chance.sample(WORDS, 2))
@@ -87,7 +88,7 @@ class Run:
             (self.folder / name).unlink(missing_ok=True)
         for name, text in wanted.items():
             (self.folder / name).write_text(text)
-        index(self.home, self.folder, prune=True)
+        index(self.services, self.folder, prune=True)
         for name in FILES:
             if name in wanted and name not in self.files:
                 self.files[name] = Expected(wanted[name], synced=True)
@@ -97,7 +98,7 @@ class Run:
                 entry.version += 1
 
     def reindex(self):
-        reindex(self.home)
+        reindex(self.services)
 
     def verify(self):
         active = {name: entry for name, entry in self.entries.items() if not (entry.deleted or entry.successor)}
@@ -112,18 +113,19 @@ class Run:
         assert [each.version for each in self.brain.get_history(entry_id)] == list(range(entry.version, 0, -1))
 
 
-def exercise(home, folder, seed, steps):
-    run = Run(home, folder / "vault", random.Random(seed))
+def exercise(services, folder, seed, steps):
+    run = Run(services, folder / "vault", random.Random(seed))
     run.ingest()
     weights = {run.ingest: 6, run.edit: 5, run.correct: 4, run.delete: 4, run.sync: 3, run.reindex: 1}
     for step in run.chance.choices(list(weights), list(weights.values()), k=steps):
         step()
         run.verify()
-    assert check(home).ok
+    assert check(services).ok
 
 
-def test_both_homes_agree_with_a_dictionary(fake_home, tmp_path):
-    exercise(fake_home, tmp_path, seed=0, steps=25)
+@both_homes
+def test_both_homes_agree_with_a_dictionary(fake_services, tmp_path):
+    exercise(fake_services, tmp_path, seed=0, steps=25)
 
 
 @pytest.mark.parametrize("seed", range(1, 9))

@@ -2,9 +2,11 @@
 
 import io
 import json
-from contextlib import suppress
+import random
+from datetime import datetime
 from itertools import pairwise
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,15 +15,16 @@ from fleetbrain.core.entry import Entry
 from fleetbrain.core.secrets import mask_secrets
 from fleetbrain.core.tags import split_tags
 from fleetbrain.core.times import parse_bound, parse_time, to_epoch
+from fleetbrain.indexing.chunking import passages
+from fleetbrain.readers.files import File, file_records, read_note
+from fleetbrain.readers.outline import outline
+from fleetbrain.readers.properties import Properties
+from fleetbrain.readers.records import Record
 from fleetbrain.retrieval.analysis import index_terms
-from fleetbrain.retrieval.chunking import passages
 from fleetbrain.retrieval.excerpts import excerpt
 from fleetbrain.retrieval.query import parse_query
-from fleetbrain.sources.files import File, file_records, read_note
-from fleetbrain.sources.outline import outline
-from fleetbrain.sources.properties import Properties
-from fleetbrain.sources.records import Record
 from tests.helpers import agent
+from tests.readers.documents import pdf, word
 
 
 def made_of(*pieces, most=25):
@@ -89,6 +92,20 @@ JSON = st.recursive(
     max_leaves=8,
 )
 MANY = settings(max_examples=300)
+DOCUMENTS = {
+    "a.txt": "A walrus – naïve.".encode("utf-16"),
+    "a.html": b"<html><title>Seals</title><body><h1>Sea</h1><p>A <b>walrus</b>.</p>",
+    "a.pdf": pdf("A walrus.", "A seal.", invariant=True),
+    "a.docx": word("A walrus."),
+}
+
+
+def unless_refused(call, *arguments):
+    """None for our own error. Any other error fails the test."""
+    try:
+        return call(*arguments)
+    except Invalid:
+        return None
 
 
 def test_no_query_is_an_error_and_every_text_finds_itself(local):
@@ -123,42 +140,55 @@ def test_tags_reach_their_stored_form_in_one_step(text):
 @MANY
 @given(TIMES)
 def test_a_time_is_refused_or_stored_in_one_form(text):
-    with suppress(Invalid):
-        stored = parse_time(text, "time")
+    if (stored := unless_refused(parse_time, text, "time")) is not None:
         assert parse_time(stored, "time") == stored
         assert parse_bound(text, "time", end=True) >= to_epoch(stored)
     properties = Properties({"date": text})
     assert (created := properties.created_at()) is None or created.endswith("Z")
 
 
+@given(st.datetimes(datetime(1000, 1, 1)), st.sampled_from(["%Y-%m-%dT%H:%M:%S", "%Y/%m/%d %H:%M:%S", "%d %B %Y %X"]))
+def test_any_moment_is_read_in_the_forms_that_people_write(moment, form):
+    assert Properties({"date": moment.strftime(form)}).created_at() == f"{moment:%Y-%m-%dT%H:%M:%S}Z"
+
+
 @MANY
 @given(NOTES, st.sampled_from(["", "---\na: "]))
 def test_any_note_reads_to_json_with_headings_where_they_stand(text, opening):
-    with suppress(Invalid):
-        note = read_note("a.md", f"{opening}{text}".encode())
-        assert note.title
-        assert json.loads(json.dumps(note.metadata, allow_nan=False)) == note.metadata
-        assert all(offset == 0 or note.content[offset - 1] == "\n" for offset, _ in note.headings)
+    note = read_note("a.md", f"{opening}{text.replace(chr(0), '')} walrus".encode())
+    assert note.title
+    assert json.loads(json.dumps(note.metadata, allow_nan=False)) == note.metadata
+    assert all(offset == 0 or note.content[offset - 1] == "\n" for offset, _ in note.headings)
     assert all(link.strip() for link in outline(text).links)
 
 
-@MANY
-@given(st.binary(max_size=40), st.sampled_from(["a.txt", "a.html", "a.pdf", "a.docx"]))
-def test_any_bytes_read_to_text_or_are_refused(data, name):
-    with suppress(Invalid):
-        assert read_note(name, data).content.encode()
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_a_damaged_document_is_read_or_refused(name):
+    """Random bytes are never a PDF, so this spoils real files; and both outcomes must occur."""
+    outcomes, dice, whole = set(), random.Random(0), DOCUMENTS[name]
+    assert "walrus" in read_note(name, whole).content
+    for _ in range(150):
+        at = dice.randrange(len(whole))
+        spoiled = whole[:at] + dice.randbytes(dice.choice([1, 4, 40])) + dice.choice([whole[at + 1 :], b""])
+        note = unless_refused(read_note, name, spoiled)
+        assert note is None or (note.title and note.content.encode())
+        outcomes.add("refused" if note is None else "read")
+    assert outcomes == {"read", "refused"}
 
 
 @MANY
-@given(st.lists(JSON, max_size=3))
+@given(st.lists(JSON, min_size=1, max_size=3))
 def test_any_json_line_is_a_record_or_is_reported(values):
-
-    data = "".join(
-        json.dumps({"id": 1, "body": "x", **value} if isinstance(value, dict) else value) + "\n" for value in values
-    )
-    for item in file_records(File("a.jsonl", len(data), None, lambda: io.BytesIO(data.encode()), None)):
-        with suppress(Invalid):
-            assert item.read().title.strip() if isinstance(item, Record) else item.reason
+    lines = [{"id": 0, "body": "First."}]
+    lines += [{"id": 1, "body": "x", **value} if isinstance(value, dict) else value for value in values]
+    data = "".join(json.dumps(line) + "\n" for line in lines).encode()
+    items = list(file_records(File("a.jsonl", len(data), None, lambda: io.BytesIO(data), None)))
+    assert len(items) == len(lines)
+    for item in items:
+        if not isinstance(item, Record):
+            assert item.reason
+        elif note := unless_refused(item.read):
+            assert note.title.strip()
 
 
 @given(st.lists(NOTES | QUERIES, max_size=30).map(" walrus ".join), QUERIES)

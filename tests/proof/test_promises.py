@@ -10,12 +10,13 @@ import pytest
 import uv
 
 from fleetbrain import NotFound
+from fleetbrain.admin.check import check
+from fleetbrain.admin.export import export_brain
+from fleetbrain.admin.import_ import import_brain
+from fleetbrain.auth.keys import authenticate
 from fleetbrain.core.entry import Caller
-from fleetbrain.fleet.keys import authenticate
-from fleetbrain.service.transfer import export_brain, import_brain
-from fleetbrain.service.upkeep import check
-from fleetbrain.targets import open_home
-from tests.helpers import ROOT, agent
+from fleetbrain.wiring import open_services
+from tests.helpers import ROOT, agent, both_homes
 from tests.proof.make_format1 import FOLDER
 from tests.proof.surface import PINNED, surface
 
@@ -26,8 +27,8 @@ def test_the_public_surface_changes_only_on_purpose():
     assert present - pinned == set(), "To promise these for ever, run `python -m tests.proof.surface`."
 
 
-def is_whole(home, tmp_path):
-    brain = agent(home, "ada")
+def is_whole(services, tmp_path):
+    brain = agent(services, "ada")
 
     def best(query, **arguments):
         return brain.search_brain(query, **arguments)[0]
@@ -44,7 +45,7 @@ def is_whole(home, tmp_path):
     assert [each.agent_id for each in brain.get_history(correction.supersedes)] == ["bo", "bo", "ada"]
     assert best("soup", category="recipes", include_inactive=True).title == "Soup of the day."
 
-    export_brain(home, tmp_path / "again.jsonl")
+    export_brain(services, tmp_path / "again.jsonl")
     then, now = (
         [json.loads(line) for line in path.read_text().splitlines()]
         for path in (FOLDER / "export.jsonl", tmp_path / "again.jsonl")
@@ -56,20 +57,21 @@ def is_whole(home, tmp_path):
     with pytest.raises(NotFound, match="purged"):
         brain.get_history(brain.ingest_fragment("Purged.").entry_id)
     assert brain.update_entry(correction.entry_id, append="Still.").version == 2
-    return check(home).ok
+    return check(services).ok
 
 
 def test_a_brain_of_format_1_opens_whole(tmp_path):
-    with closing(open_home(shutil.copy(FOLDER / "brain.db", tmp_path))) as home:
-        assert authenticate(home.store, (FOLDER / "sample-key.txt").read_text().strip()) == Caller(
+    with closing(open_services(shutil.copy(FOLDER / "brain.db", tmp_path))) as services:
+        assert authenticate(services.store, (FOLDER / "sample-key.txt").read_text().strip()) == Caller(
             "reader", "ss1", "read"
         )
-        assert is_whole(home, tmp_path)
+        assert is_whole(services, tmp_path)
 
 
-def test_an_export_of_format_1_imports_whole(home, tmp_path):
-    assert import_brain(home, FOLDER / "export.jsonl").added == 7
-    assert is_whole(home, tmp_path)
+@both_homes
+def test_an_export_of_format_1_imports_whole(services, tmp_path):
+    assert import_brain(services, FOLDER / "export.jsonl").added == 7
+    assert is_whole(services, tmp_path)
 
 
 def test_the_wheel_holds_the_package_whole_and_nothing_else(tmp_path):

@@ -8,13 +8,13 @@ from typing import Any
 
 import pytest
 
+from fleetbrain.admin.check import check
 from fleetbrain.backends.aws.backend import CloudBackend
 from fleetbrain.backends.aws.clients import Clients
 from fleetbrain.backends.aws.setup import configure
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL
-from fleetbrain.service.home import Home
-from fleetbrain.service.upkeep import check
-from fleetbrain.targets import handle_message
+from fleetbrain.server.queue_worker import handle_message
+from fleetbrain.services import Services
 from tests.fakes import FakeEmbedder
 from tests.helpers import agent
 from tests.stack.aws import aws_environment
@@ -75,7 +75,7 @@ def cloud_backend(
 ) -> Iterator[CloudBackend]:
     """Without a queue or a delay, so that a write is found at once, as in the embedded home."""
     monkeypatch.setattr("fleetbrain.backends.aws.index.INLINE_SECONDS", 20)  # A busy test machine is not asleep.
-    monkeypatch.setattr("fleetbrain.service.ingesting._SIMILAR_SECONDS", 20)
+    monkeypatch.setattr("fleetbrain.search.similar._SIMILAR_SECONDS", 20)
     configure(bucket, serverless.url, clients=clients)
     with closing(CloudBackend(bucket, clients)) as backend:
         yield backend
@@ -87,8 +87,8 @@ class QueuedBrain:
 
     def __init__(self, clients: Clients, bucket: str, queue_url: str) -> None:
         self.model = FakeEmbedder(DEFAULT_MODEL)
-        self.home = Home(CloudBackend(bucket, clients), lambda _: self.model)
-        self.brain = agent(self.home, "ada", "admin")
+        self.services = Services(CloudBackend(bucket, clients), lambda _: self.model)
+        self.brain = agent(self.services, "ada", "admin")
         self.problems: list[str] = []
         self._s3, self._bucket = clients.s3, bucket
         self._sqs, self._queue_url = clients.sqs(None), queue_url
@@ -118,7 +118,7 @@ class QueuedBrain:
             self._acknowledge(messages)
 
     def handle(self, body: str, seconds_left: float = 900) -> None:
-        self.problems += handle_message(self.home, body, lambda: seconds_left)
+        self.problems += handle_message(self.services, body, lambda: seconds_left)
 
     def work(self, seconds_left: float = 900, wait: int = 0) -> int:
         """Handle one batch of messages, and count them."""
@@ -137,13 +137,15 @@ class QueuedBrain:
         """Work until the index agrees with the record, with nothing on its way."""
         for _ in range(5):
             self.drain()
-            if (report := check(self.home)).ok and not report.pending:
+            if (report := check(self.services)).ok and not report.pending:
                 return
         raise AssertionError(report)
 
     def synced(self) -> dict[str, str]:
         """The text of every entry that came from a source, by collection and id."""
-        return {f"{it.collection}/{it.id}": it.content for it in self.home.ledger if it.collection and not it.deleted}
+        return {
+            f"{it.collection}/{it.id}": it.content for it in self.services.ledger if it.collection and not it.deleted
+        }
 
     def _receive(self, wait: int) -> list[Any]:
         found = self._sqs.receive_message(QueueUrl=self._queue_url, MaxNumberOfMessages=10, WaitTimeSeconds=wait)
@@ -157,6 +159,6 @@ class QueuedBrain:
 @pytest.fixture
 def queued(clients: Clients, bucket: str, queue_url: str, serverless: ServerlessProxy) -> Iterator[QueuedBrain]:
     configure(bucket, serverless.url, queue_url, clients=clients)
-    with closing((brain := QueuedBrain(clients, bucket, queue_url)).home):
+    with closing((brain := QueuedBrain(clients, bucket, queue_url)).services):
         yield brain
     assert serverless.refusals == []

@@ -54,7 +54,7 @@ class Faults:
         monkeypatch.setattr(opensearchpy.Urllib3HttpConnection, "perform_request", to_opensearch)
         monkeypatch.setattr("botocore.retries.standard.ExponentialBackoff.delay_amount", lambda *_: 0)
         monkeypatch.setattr("botocore.retries.standard.RetryQuotaChecker.acquire_retry_quota", lambda *_: True)
-        monkeypatch.setattr("fleetbrain.backends.aws.opensearch._PAUSES", (0.001, 0.001))
+        monkeypatch.setattr("fleetbrain.backends.aws.opensearch._FIRST_PAUSE", 0.0001)
 
     @contextmanager
     def at(self, nth: int, kind: Kind) -> Iterator[None]:

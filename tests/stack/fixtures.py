@@ -1,17 +1,33 @@
-"""The services as pytest fixtures. A conftest.py imports the ones that it needs."""
+"""The services as pytest fixtures."""
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 
 import pytest
 import urllib3
 
 from tests.stack.install import ToolUnavailableError
-from tests.stack.localstack import localstack
 from tests.stack.ministack import ministack
-from tests.stack.opensearch import opensearch
 from tests.stack.serverless_proxy import ServerlessProxy
+from tests.stack.shared import address_of, owning_services
+
+_SLOW_FIXTURES = {"opensearch_url", "localstack_url", "ministack_url", "browser"}
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if not hasattr(config, "workerinput"):
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        stack.enter_context(owning_services())
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
+    for item in items:
+        if _SLOW_FIXTURES.intersection(item.fixturenames) or item.path.parent.name == "deployment":
+            item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: item.path.parent.name != "deployment")  # The longest files first, so none ends alone.
 
 
 @contextmanager
@@ -26,15 +42,15 @@ def skip_if_unavailable() -> Iterator[None]:
 
 
 @pytest.fixture(scope="session")
-def opensearch_url() -> Iterator[str]:
-    with skip_if_unavailable(), _running("FLEETBRAIN_TEST_OPENSEARCH") or opensearch() as url:
-        yield url
+def opensearch_url() -> str:
+    with skip_if_unavailable():
+        return address_of("opensearch")
 
 
 @pytest.fixture(scope="session")
-def localstack_url() -> Iterator[str]:
-    with skip_if_unavailable(), _running("FLEETBRAIN_TEST_LOCALSTACK") or localstack() as url:
-        yield url
+def localstack_url() -> str:
+    with skip_if_unavailable():
+        return address_of("localstack")
 
 
 @pytest.fixture(scope="session")
@@ -51,8 +67,3 @@ def serverless(opensearch_url: str) -> Iterator[ServerlessProxy]:
     written = {request.path.split("/")[1] for request in proxy.requests if request.method in ("PUT", "POST")}
     for index in (name for name in written if name[:1].isalpha()):
         urllib3.request("DELETE", f"{opensearch_url}/{index}", timeout=30)
-
-
-def _running(variable: str) -> AbstractContextManager[str] | None:
-    """A service that is up already, on 127.0.0.1, spares each run half a minute."""
-    return nullcontext(url) if (url := os.environ.get(variable, "")).startswith("http://127.0.0.1:") else None

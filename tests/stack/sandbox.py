@@ -11,11 +11,11 @@ from typing import Any
 from unittest import mock
 
 from fleetbrain import Brain
+from fleetbrain.auth.keys import create_key, revoke_key
 from fleetbrain.backends.aws.setup import configure
 from fleetbrain.core.entry import SCOPES, Caller
-from fleetbrain.fleet.keys import create_key, revoke_key
-from fleetbrain.service.home import Home
-from fleetbrain.targets import open_home
+from fleetbrain.services import Services
+from fleetbrain.wiring import open_services
 from infra import bundle
 from infra.options import Options
 from tests.stack import install
@@ -39,7 +39,7 @@ class Sandbox:
     endpoint: str
     bucket: str
     queue_url: str
-    home: Home
+    services: Services
     search: ServerlessProxy
     keys: dict[str, str]
     """By scope, and one that is `revoked`."""
@@ -71,12 +71,12 @@ def sandbox(endpoint: str, opensearch_url: str) -> Iterator[Sandbox]:
     with (
         ServerlessProxy(opensearch_url) as search,
         unpacked(built_bundle()) as task,
-        closing(open_home(f"s3://{name}")) as home,
+        closing(open_services(f"s3://{name}")) as services,
         mock.patch.dict(os.environ, isolated_environment(endpoint), clear=True),
     ):
         configure(name, search.url, queue_url)
-        home.converge([Brain(home, Caller("ada", "bridge")).ingest_fragment(TEXT).entry_id])
-        keys = {scope: create_key(home.store, scope, "bridge", scope)[1] for scope in SCOPES}
-        revoked, keys["revoked"] = create_key(home.store, "gone", "bridge", "admin")
-        revoke_key(home.store, revoked.key_id)
-        yield Sandbox(task, endpoint, name, queue_url, home, search, keys)
+        services.indexer.converge([Brain(services, Caller("ada", "bridge")).ingest_fragment(TEXT).entry_id])
+        keys = {scope: create_key(services.store, scope, "bridge", scope)[1] for scope in SCOPES}
+        revoked, keys["revoked"] = create_key(services.store, "gone", "bridge", "admin")
+        revoke_key(services.store, revoked.key_id)
+        yield Sandbox(task, endpoint, name, queue_url, services, search, keys)

@@ -1,12 +1,19 @@
 """Calls the tools of a running brain over HTTP."""
 
 import random
-import time
 import uuid
 from collections.abc import Mapping
 from typing import Any
 
 import httpx2
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception_type,
+    stop_after_attempt,
+    stop_before_delay,
+    wait_exponential,
+)
 
 from fleetbrain.core import limits
 from fleetbrain.core.errors import ERRORS, BrainError, Invalid, RateLimited, Unavailable, shown
@@ -14,7 +21,7 @@ from fleetbrain.core.errors import ERRORS, BrainError, Invalid, RateLimited, Una
 # A sleeping collection takes up to 30 s to wake, and a server gives up on one request after 25.
 PATIENCE_SECONDS = 60.0
 
-_RETRIES = 5
+_TRIES = 6
 _FIRST_PAUSE = 0.25
 _BY_CODE = {error.code: error for error in ERRORS}
 _BY_STATUS = {error.status: error for error in ERRORS}
@@ -28,36 +35,36 @@ class Remote:
         headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key.strip()}"} if key else {})
         self._client = httpx2.Client(headers=headers, timeout=httpx2.Timeout(limits.ANSWER_SECONDS + 10, connect=10))
 
-    def call(self, tool: str, arguments: Mapping[str, Any]) -> Any:
+    def call(self, tool: str, arguments: Mapping[str, Any]) -> object:
         body = limits.dump_json(arguments).encode()
         limits.check_size("the request", len(body), limits.REQUEST_BYTES)
+        retrying = Retrying(
+            retry=retry_if_exception_type((Unavailable, RateLimited)),
+            stop=stop_after_attempt(_TRIES) | stop_before_delay(PATIENCE_SECONDS),
+            wait=_pause,
+            reraise=True,
+        )
         # Every try carries the same id, so an edit that was applied but not answered is not applied twice.
-        headers = {"Idempotency-Key": uuid.uuid4().hex}
-        deadline, retries = time.monotonic() + PATIENCE_SECONDS, 0
-        while True:
-            try:
-                response = self._client.post(f"{self._url}/v1/{tool}", content=body, headers=headers)
-            except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, UnicodeError) as error:
-                raise Invalid(f"{shown(self._url, 200)} is not a usable address: {error}") from None
-            except httpx2.HTTPError as error:
-                failure: BrainError = Unavailable(f"cannot reach {self._url}: {error}; is the brain running there?")
-                asked = ""
-            else:
-                if response.is_success and (result := _json(response)) is not None:
-                    return result
-                failure, asked = self._failure(response), response.headers.get("Retry-After", "")
-            pause = max(_FIRST_PAUSE * 2**retries * random.uniform(0.5, 1), int(asked) if asked.isdecimal() else 0)
-            retries += 1
-            if (
-                not isinstance(failure, Unavailable | RateLimited)
-                or retries > _RETRIES
-                or time.monotonic() + pause > deadline
-            ):
-                raise failure
-            time.sleep(pause)
+        return retrying(self._post, tool, body, uuid.uuid4().hex)
 
     def close(self) -> None:
         self._client.close()
+
+    def _post(self, tool: str, body: bytes, request_id: str) -> object:
+        try:
+            response = self._client.post(
+                f"{self._url}/v1/{tool}", content=body, headers={"Idempotency-Key": request_id}
+            )
+        except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, UnicodeError) as error:
+            raise Invalid(f"{shown(self._url, 200)} is not a usable address: {error}") from None
+        except httpx2.HTTPError as error:
+            raise Unavailable(f"cannot reach {self._url}: {error}; is the brain running there?") from None
+        if response.is_success and (result := _json(response)) is not None:
+            return result
+        failure = self._failure(response)
+        if (asked := response.headers.get("Retry-After", "")).isdecimal():
+            failure.retry_after = int(asked)
+        raise failure
 
     def _failure(self, response: httpx2.Response) -> BrainError:
         match _json(response):
@@ -70,7 +77,13 @@ class Remote:
         return error(f"{self._url} answered {status} {response.reason_phrase}; {advice}")
 
 
-def _json(response: httpx2.Response) -> Any:
+def _pause(state: RetryCallState) -> float:
+    failure = state.outcome and state.outcome.exception()
+    backoff = wait_exponential(_FIRST_PAUSE)(state) * random.uniform(0.5, 1)
+    return max(backoff, failure.retry_after if isinstance(failure, BrainError) else 0)
+
+
+def _json(response: httpx2.Response) -> object:
     try:
         return response.json()
     except ValueError:

@@ -1,1 +1,1 @@
-"""The command line: `fleetbrain`, and the two executables that stand in for older tools."""
+"""The command line."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fleetbrain.cli.session import Session, command
+from fleetbrain.wiring import bucket_of, require_aws
 
 if TYPE_CHECKING:
     from fleetbrain.backends.aws.deployment import Auth
@@ -31,8 +32,6 @@ def configure(session: Session, endpoint: str, queue: str | None, auth: Auth | N
     \b
       fleetbrain configure https://search.example.com:9200 --brain s3://my-brain
     """
-    from fleetbrain.targets import bucket_of, require_aws
-
     bucket = bucket_of(session.target)
     require_aws()
     from fleetbrain.backends.aws import setup

@@ -4,9 +4,10 @@ import logging
 from functools import partial
 
 import click
+from click.shell_completion import get_completion_class
 
 from fleetbrain import __version__
-from fleetbrain.cli import cloud, operating, reading, serving, syncing, terminal, writing
+from fleetbrain.cli import admin, cloud, keys, read, serve, sync, terminal, write
 
 
 class _Sections(click.Group):
@@ -40,32 +41,30 @@ def completion(shell: str) -> None:
     \b
       eval "$(fleetbrain completion bash)"
     """
-    from click.shell_completion import get_completion_class
-
     if script := get_completion_class(shell):
         click.echo(script(cli, {}, "fleetbrain", "_FLEETBRAIN_COMPLETE").source())
 
 
 _COMMANDS: dict[str, list[click.Command]] = {
     "Find": [
-        reading.search,
-        reading.ask,
-        reading.get,
-        reading.list_entries,
-        reading.history,
-        reading.connections,
-        reading.gaps,
-        reading.stats,
+        read.search,
+        read.ask,
+        read.get,
+        read.list_entries,
+        read.history,
+        read.connections,
+        read.gaps,
+        read.stats,
     ],
-    "Store": [syncing.index, syncing.sync_directus, writing.add, writing.update, writing.delete],
-    "Serve": [serving.serve, serving.mcp, operating.keys],
+    "Store": [sync.index, sync.sync_directus, write.add, write.update, write.delete],
+    "Serve": [serve.serve, serve.mcp, keys.keys],
     "Operate": [
-        operating.check,
-        operating.reindex,
-        operating.export,
-        operating.import_,
-        operating.undo,
-        operating.settings,
+        admin.check,
+        admin.reindex,
+        admin.export,
+        admin.import_,
+        admin.undo,
+        admin.settings,
         cloud.configure,
         completion,
     ],
@@ -79,16 +78,16 @@ def main() -> None:
     terminal.run(partial(invoke, cli, "fleetbrain"))
 
 
-def invoke(program: click.Command, name: str) -> int:
+def invoke(program: click.Command, name: str, words: list[str] | None = None) -> int:
     """Run a click program, with wrong usage reported in one line too."""
     logging.basicConfig(format="%(levelname)s: %(message)s", level=logging.WARNING)
     try:
-        return int(program.main(prog_name=name, standalone_mode=False) or 0)
+        return int(program.main(words, prog_name=name, standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
     except click.UsageError as error:
         where = error.ctx.command_path if error.ctx else name
-        advice = "put -- before text that starts with a dash, or " * isinstance(error, click.NoSuchOption)
+        advice = "put -- before text that starts with a dash, or " if isinstance(error, click.NoSuchOption) else ""
         terminal.notify(f"error: {error.format_message().rstrip('.')}; {advice}see `{where} --help`")
     except click.Abort:
         raise KeyboardInterrupt from None

@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 import click
 
 from fleetbrain import environment
-from fleetbrain.cli.meter import Meter
+from fleetbrain.cli.progress_bar import ProgressBar
 from fleetbrain.cli.terminal import notify, visible
 from fleetbrain.core.limits import check_data
+from fleetbrain.services import Services
+from fleetbrain.wiring import is_remote, open_services
 
 if TYPE_CHECKING:
     from fleetbrain.brain import Brain
-    from fleetbrain.service.home import Home
 
 T = TypeVar("T")
 Function = Callable[..., Any]
@@ -31,29 +32,26 @@ class Session:
         self.target = environment.target() if named_target is None else named_target
         self.as_json = as_json
         self.caller = environment.caller()
-        self.meter = stack.enter_context(closing(Meter()))
+        self.progress_bar = stack.enter_context(closing(ProgressBar()))
         self._out = out
         self._stack = stack
 
-    def home(self, target: str | None = None) -> Home:
+    def services(self, target: str | None = None) -> Services:
         """For commands that need a file or an `s3://` target."""
-        from fleetbrain.targets import open_home
+        services = self._stack.enter_context(closing(open_services(target or self.target)))
+        services.progress = self.progress_bar
+        return services
 
-        home = self._stack.enter_context(closing(open_home(target or self.target)))
-        home.progress = self.meter
-        return home
-
-    def brain(self, home: Home | None = None) -> Brain:
+    def brain(self, services: Services | None = None) -> Brain:
         from fleetbrain.brain import Brain
-        from fleetbrain.targets import is_remote
 
-        if home or not is_remote(self.target):
-            return Brain(home or self.home(), self.caller)
+        if services or not is_remote(self.target):
+            return Brain(services or self.services(), self.caller)
         return self._stack.enter_context(Brain.open(self.target))
 
     def show(self, result: T, view: Callable[[T], Any], *, document: Any = None) -> None:
         """Print one JSON document (`document`, if it is not just the result), or the view for people."""
-        self.meter.close()
+        self.progress_bar.close()
         for warning in getattr(result, "warnings", None) or ():
             notify(f"warning: {warning}")
         if self.as_json:
@@ -92,13 +90,6 @@ def command(function: Function) -> Function:
     return run
 
 
-def views() -> Any:
-    """The views for people, loaded when one is needed: `--json` does without rich."""
-    from fleetbrain.cli import views
-
-    return views
-
-
 def options(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
     """Several options as one decorator, in this order."""
     return lambda function: functools.reduce(lambda done, decorate: decorate(done), reversed(decorators), function)
@@ -111,9 +102,7 @@ def given(arguments: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _plain(result: Any) -> Any:
-    return (
-        dataclasses.asdict(result)
-        if dataclasses.is_dataclass(result) and not isinstance(result, type)
-        else result.model_dump()
-    )
+def _plain(result: Any) -> object:
+    if dataclasses.is_dataclass(result) and not isinstance(result, type):
+        return dataclasses.asdict(result)
+    return result.model_dump()

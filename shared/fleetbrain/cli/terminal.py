@@ -29,6 +29,12 @@ def run(program: Callable[[], int | None]) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    status = exit_status(program)
+    gc.freeze()  # So that exiting does not walk them all.
+    sys.exit(status)
+
+
+def exit_status(program: Callable[[], int | None]) -> int:
     try:
         status = program() or 0
         sys.stdout.flush()
@@ -41,5 +47,4 @@ def run(program: Callable[[], int | None]) -> None:
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
-    gc.freeze()  # So that exiting does not walk them all.
-    sys.exit(status)
+    return status

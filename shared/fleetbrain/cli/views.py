@@ -1,5 +1,6 @@
 """Results for people. Stored text only ever goes in as `Text`, so none of it is read as markup."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from rich import box
@@ -10,8 +11,11 @@ from rich.text import Text
 
 from fleetbrain import results
 from fleetbrain.cli.terminal import visible
+from fleetbrain.core.entry import CODE
 from fleetbrain.retrieval.excerpts import matches
 from fleetbrain.retrieval.query import parse_query
+
+_LINE_MARKS = re.compile(r"^\s*(?:(?:```|~~~)[`~]*[\w+-]*\s*$|#{1,6} |\|(?:\s*:?-+:?\s*\|)+\s*$)", re.MULTILINE)
 
 
 def hits(found: Sequence[results.Hit], query: str | None = None, *, full: bool = False) -> RenderableType:
@@ -27,12 +31,18 @@ def hits(found: Sequence[results.Hit], query: str | None = None, *, full: bool =
         )
         section = f" > {hit.heading}" if hit.heading else ""
         place = f"{hit.collection}/{hit.id}  " if hit.id else ""
-        passage = _text(hit.content if full else "… " * bool(hit.offset) + " ".join(hit.content.split()))
+        passage = _text(hit.content if full else _excerpt(hit))
         for match in matches(passage.plain, terms):
             passage.stylize("bold cyan", match.start, match.end)
         blocks.append(Text.assemble(lead, _text(hit.title, "bold"), _text(section)))
         blocks += [Padding(Group(_text(place + hit.entry_id, "dim"), passage), (0, 0, 0, 6), expand=False), Text()]
     return Group(*blocks[:-1])
+
+
+def _excerpt(hit: results.Hit) -> str:
+    """On one line, where the marks that Markdown puts on lines of their own would only be noise."""
+    text = " ".join((_LINE_MARKS.sub("", hit.content) if hit.category not in CODE else hit.content).split())
+    return f"… {text}" if hit.offset else text
 
 
 def verdict(result: results.Verdict, query: str) -> RenderableType:
@@ -78,7 +88,9 @@ def connections(result: results.Connections) -> RenderableType:
     return Group(*lines)
 
 
-def report(result: results.GraphStats | Sequence[results.Hub | results.Bridge]) -> RenderableType:
+def report(result: results.GraphStats | Sequence[results.Hub | results.Bridge] | results.Route) -> RenderableType:
+    if isinstance(result, results.Route):
+        return route(result)
     if isinstance(result, results.GraphStats):
         return fields(dict(result))
     return table((row.model_dump(exclude={"entry_id"}) for row in result), "None: the notes are not connected enough.")

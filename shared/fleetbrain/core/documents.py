@@ -8,16 +8,17 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from fleetbrain.core.errors import Invalid, Unavailable
+from fleetbrain.core.formats import kind_of_key
 from fleetbrain.core.limits import dump_json
-from fleetbrain.core.ports import FORMAT, Body, Store
+from fleetbrain.core.ports import Body, Store
 
 T = TypeVar("T")
 
 _PATIENCE_SECONDS = 15
 
 
-def encode(body: Body) -> str:
-    return dump_json({"format": FORMAT, **body})
+def encode(key: str, body: Body) -> str:
+    return dump_json({"format": kind_of_key(key).format_of(body), **body})
 
 
 def decode(key: str, text: str | bytes) -> Body:
@@ -27,8 +28,8 @@ def decode(key: str, text: str | bytes) -> Body:
         stored = int(body.pop("format"))
     except (ValueError, KeyError, TypeError, AttributeError):
         raise Invalid(f"the stored document {key} is damaged; restore it from a backup") from None
-    if stored > FORMAT:
-        raise Invalid(f"{key} has format {stored}, and this release reads up to {FORMAT}; upgrade fleetbrain")
+    if stored > (newest := kind_of_key(key).newest):
+        raise Invalid(f"{key} has format {stored}, and this release reads up to {newest}; upgrade fleetbrain")
     return body
 
 
@@ -47,9 +48,9 @@ def amend(store: Store, key: str, edit: Callable[[Body], Body]) -> Body:
     turns = attempts(key)
     while True:
         next(turns)
-        before, tag = store.get(key) or ({}, None)
+        before, etag = store.get(key) or ({}, None)
         after = edit(before)
-        if after == before or store.put(key, after, tag):
+        if after == before or store.put(key, after, etag):
             return after
 
 

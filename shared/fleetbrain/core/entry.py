@@ -10,6 +10,8 @@ from fleetbrain.core.times import to_epoch
 Scope = Literal["read", "write", "admin"]
 SCOPES: tuple[Scope, ...] = ("read", "write", "admin")
 CATEGORIES = ("knowledge", "project_doc", "session_record", "source_code", "config_script", "trading", "media")
+CODE = ("source_code", "config_script")
+"""The categories whose text is not Markdown."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,9 @@ class Entry:
     """The file of the source that holds this record."""
     fingerprint: str | None = None
 
+    unknown: dict[str, Any] = field(default_factory=dict)
+    """Fields that a later release has stored. They are written back as they are."""
+
     @property
     def active_until(self) -> float:
         """When the entry leaves search, in epoch seconds."""
@@ -90,16 +95,23 @@ class Entry:
 
     def to_json(self) -> dict[str, Any]:
         """The stored form, which leaves out what is at its default."""
-        return {name: value for name, value in vars(self).items() if value != _DEFAULTS.get(name, ...)}
+        own = {name: value for name, value in vars(self).items() if value != _DEFAULTS.get(name, ...)}
+        unknown: dict[str, Any] = own.pop("unknown", {})
+        return own | unknown
 
     @classmethod
     def from_json(cls, body: dict[str, Any]) -> "Entry":
-        fields: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value for name, value in body.items()
-        }
-        fields["headings"] = tuple(map(tuple, body.get("headings", ())))
-        return cls(**fields)
+        known: dict[str, Any] = {}
+        unknown = {}
+        for name, value in body.items():
+            if name in _STORED_FIELDS:
+                known[name] = tuple(value) if isinstance(value, list) else value
+            else:
+                unknown[name] = value
+        known["headings"] = tuple(map(tuple, body.get("headings", ())))
+        return cls(**known, unknown=unknown)
 
 
 _DEFAULTS = dict(vars(Entry(entry_id="", identity="")))
+_STORED_FIELDS = _DEFAULTS.keys() - {"unknown"}
 del _DEFAULTS["entry_id"], _DEFAULTS["identity"]

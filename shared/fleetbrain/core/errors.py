@@ -6,6 +6,8 @@ class BrainError(Exception):
 
     code = "unavailable"
     status = 503
+    retry_after = 0
+    """The seconds that a server has asked its client to wait."""
 
     @property
     def message(self) -> str:

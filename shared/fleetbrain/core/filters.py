@@ -11,6 +11,9 @@ from fleetbrain.core.identity import digest, nfc
 from fleetbrain.core.tags import parse_tags
 from fleetbrain.core.times import parse_bound, to_epoch
 
+Given = Mapping[str, Any]
+"""The filter arguments of a tool, as they were sent."""
+
 _FIELDS = ("category", "subcategory", "collection", "library", "source_ship", "agent_id")
 _LONGEST_FACET = 200
 _MOST_METADATA_FACETS = 256
@@ -26,7 +29,7 @@ class Filters:
     include_inactive: bool = False
 
     @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> "Filters":
+    def parse(cls, given: Given) -> "Filters":
         """From the filter arguments of a tool. A null or empty one is no filter."""
         facets = [_facet(name, given[name]) for name in _FIELDS if given.get(name)]
         facets += [_facet("tag", tag) for tag in parse_tags(given.get("tags"))]
@@ -54,6 +57,10 @@ class Filters:
             and (entry.path or "").startswith(self.path_prefix or "")
             and self.since <= to_epoch(entry.created_at) <= self.until
         )
+
+
+def stated(given: Given) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if value}
 
 
 def facets_of(entry: Entry) -> set[str]:

@@ -83,29 +83,29 @@ class Ledger:
 
     def restore(self, entry: Entry, past: Sequence[Entry], present: Entry | None) -> bool:
         """Write an entry and its history just as given, if `present` is still what is stored."""
-        stored, tag = self._read(entry.entry_id)
+        stored, etag = self._read(entry.entry_id)
         if stored != present:
             return False
         for version in past:
             self._copy_aside(version)
         self._mark_member(entry)
-        return self.store.put(ENTRIES + entry.entry_id, entry.to_json(), tag)
+        return self.store.put(ENTRIES + entry.entry_id, entry.to_json(), etag)
 
     def purge(self, entry_id: str) -> None:
         """Reduce the entry to a stub, and destroy its past. Safe to run again."""
         for _ in attempts(entry_id):
-            entry, tag = self._must_read(entry_id)
+            entry, etag = self._must_read(entry_id)
             stub = Entry(
                 entry_id=entry_id, identity=entry.identity, version=entry.version + 1, deleted=True, purged=True
             )
-            if entry.purged or self.store.put(ENTRIES + entry_id, stub.to_json(), tag):
+            if entry.purged or self.store.put(ENTRIES + entry_id, stub.to_json(), etag):
                 return self._destroy_past(entry_id)
 
     def _swap(self, read: Callable[[], tuple[Entry, str | None]], caller: Caller, edit: Edit) -> Change:
         turns, copied = attempts("one entry"), False
         while True:
             next(turns)
-            before, tag = read()
+            before, etag = read()
             if copied and before.purged:  # Our copy may have landed after the purge swept.
                 self._destroy_past(before.entry_id)
             if (after := edit(before)) == before:
@@ -116,7 +116,7 @@ class Ledger:
                 copied = True
             if before.deleted or (after.collection, after.origin) != (before.collection, before.origin):
                 self._mark_member(after)
-            if self.store.put(ENTRIES + after.entry_id, after.to_json(), tag):
+            if self.store.put(ENTRIES + after.entry_id, after.to_json(), etag):
                 return Change(before, after)
 
     def _copy_aside(self, entry: Entry) -> None:
@@ -135,21 +135,21 @@ class Ledger:
     def _locate(self, identity: str) -> tuple[Entry, str | None]:
         entry_ids = possible_ids(identity)
         while True:
-            entry, tag = self._read(entry_id := next(entry_ids))
+            entry, etag = self._read(entry_id := next(entry_ids))
             if entry is None or entry.identity == identity:
-                return entry or Entry(entry_id=entry_id, identity=identity), tag
+                return entry or Entry(entry_id=entry_id, identity=identity), etag
 
     def _must_read(self, entry_id: str) -> tuple[Entry, str | None]:
-        entry, tag = self._read(entry_id)
+        entry, etag = self._read(entry_id)
         if entry is None:
             raise NotFound(f"there is no entry {entry_id}; search for it to get its id")
-        return entry, tag
+        return entry, etag
 
     def _read(self, entry_id: str) -> tuple[Entry | None, str | None]:
         if not ENTRY_ID.fullmatch(entry_id):
             raise Invalid(f"{shown(entry_id)} is not an entry id; an id is `ub-` and 12 hex digits")
         document = self.store.get(ENTRIES + entry_id)
-        return (Entry.from_json(document.body), document.tag) if document else (None, None)
+        return (Entry.from_json(document.body), document.etag) if document else (None, None)
 
 
 def _stamped(after: Entry, before: Entry, caller: Caller) -> Entry:

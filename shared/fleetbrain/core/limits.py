@@ -2,7 +2,7 @@
 
 import json
 import math
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from fleetbrain.core.errors import Invalid, TooLarge, shown
 
@@ -52,7 +52,7 @@ def check_data(value: object, depth: int = 0) -> None:
             check_data(item, depth + 1)
 
 
-def load_json(text: str | bytes, what: str, decoder: type[json.JSONDecoder] | None = None) -> Any:
+def load_json(text: str | bytes, what: str, decoder: type[json.JSONDecoder] | None = None) -> object:
     """Parse JSON from outside, within the limits."""
     try:
         value = json.loads(text, cls=decoder)

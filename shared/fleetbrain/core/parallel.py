@@ -10,9 +10,9 @@ R = TypeVar("R")
 THREADS = 16
 
 
-def in_parallel(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def in_parallel(work: Callable[[T], R], items: Sequence[T], threads: int = THREADS) -> list[R]:
     """Results in the order of `items`. Each call has its own threads, so calls may nest."""
-    if len(items) < 2:
+    if len(items) < 2 or threads == 1:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, items))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.errors import Unavailable
@@ -15,29 +15,25 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from fleetbrain.core.settings import Settings
-
     Floats: TypeAlias = NDArray[np.float32]
 else:
     Floats = Any  # The core does not load numpy.
 
 Body: TypeAlias = dict[str, Any]
 
-FORMAT = 1
-"""The version of stored documents and of exports."""
-
-SOURCES = "sources/"
-"""Where a bucket's drop zone is."""
-
 
 class Document(NamedTuple):
     body: Body
-    tag: str
+    etag: str
     """Opaque. It names this state of the document in a compare-and-swap."""
 
 
 class Store(Protocol):
     """The record: JSON documents by key. A write has happened, durably, when its method returns."""
+
+    @property
+    def concurrency(self) -> int:
+        """How many of its calls are worth having under way at once."""
 
     def create(self) -> None:
         """Make the store if there is none. Until then every other method raises `NoBrain`."""
@@ -47,7 +43,7 @@ class Store(Protocol):
     def get_many(self, keys: Sequence[str]) -> list[Document | None]: ...
 
     def put(self, key: str, body: Body, replaces: str | None) -> bool:
-        """Write if the document's tag is `replaces` (None: if there is no document). False if it is not."""
+        """Write if the document's etag is `replaces` (None: if there is no document). False if it is not."""
 
     def delete(self, key: str) -> None: ...
 
@@ -92,7 +88,7 @@ class Chunk(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Probe:
+class CandidateQuery:
     """What to fetch candidates for. Terms and phrases are analysed already: an index only splits them at spaces."""
 
     filters: Filters
@@ -111,11 +107,11 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Pool:
+class Candidates:
     """Distinct candidate entries, as columns, with every signal filled in for each of them.
 
     It is the union of the `size` nearest entries, the `size` best by BM25 (those that hold all core terms first)
-    and those with the probe's title. Each passes the filters, holds every phrase and holds nothing excluded.
+    and those with the title that was asked for. Each passes the filters, holds every phrase and holds nothing excluded.
     """
 
     entry_ids: list[str]
@@ -128,11 +124,11 @@ class Pool:
     """For each term, how many entries of the whole index hold it."""
     total: int
     cosine: Floats
-    """Of each entry's nearest chunk; 0 where the probe or the entry has no vector."""
+    """Of each entry's nearest chunk; 0 where the query or the entry has no vector."""
     spans: list[tuple[int, int]]
     """Where that chunk is."""
     centroids: Floats
-    """Candidates by dimensions: the unit mean of each entry's chunks. No columns without a probe vector."""
+    """Candidates by dimensions: the unit mean of each entry's chunks. No columns without a query vector."""
 
 
 @dataclass(frozen=True)
@@ -181,7 +177,7 @@ class Index(Protocol):
     def behind(self, entry_ids: Sequence[str]) -> list[str]:
         """Those of these entries, just written, that the Store did not index whole by itself."""
 
-    def candidates(self, probe: Probe) -> Pool: ...
+    def candidates(self, wanted: CandidateQuery) -> Candidates: ...
 
     def browse(self, filters: Filters, limit: int, offset: int) -> list[str]:
         """Newest first, then by id."""
@@ -217,71 +213,6 @@ def other_model(indexed: str, offered: str) -> Unavailable:
         f"the index was built with the model {indexed}, not {offered}; run `fleetbrain reindex --model {offered}`, "
         "or unset FLEETBRAIN_MODEL. Searching with mode=keyword works meanwhile"
     )
-
-
-class Queue(Protocol):
-    """Hands entries to an indexer elsewhere, which also hears of every write by itself."""
-
-    def send(self, messages: Iterable[Body]) -> None: ...
-
-    def backlog(self) -> int:
-        """About how many messages are waiting or being handled."""
-
-
-class Upload(NamedTuple):
-    """One state of a file in the drop zone."""
-
-    name: str
-    """Below the drop zone's root, as it was uploaded."""
-    size: int
-    modified: str
-    stamp: str
-    """Changes whenever the content does."""
-
-
-class DropZone(Protocol):
-    """Files that users copy to a brain, in a folder for each collection."""
-
-    @property
-    def location(self) -> str: ...
-
-    def find(self, name: str) -> Upload | None: ...
-
-    def uploads(self, prefix: str = "") -> Iterator[Upload]: ...
-
-    def open(self, upload: Upload) -> BinaryIO:
-        """Reading raises `Unavailable` once the file has changed."""
-
-
-class Cloud(Protocol):
-    """What only the cloud home has. Its Store is slow to answer and commits nothing together, so calls may overlap."""
-
-    @property
-    def drop_zone(self) -> DropZone: ...
-
-    def building(self) -> Index | None:
-        """The index that a `reindex` is filling."""
-
-
-class Backend(Protocol):
-    """The adapters of one home."""
-
-    @property
-    def store(self) -> Store: ...
-
-    @property
-    def index(self) -> Index: ...
-
-    @property
-    def queue(self) -> Queue | None: ...
-
-    @property
-    def cloud(self) -> Cloud | None: ...
-
-    @property
-    def settings(self) -> Settings: ...
-
-    def close(self) -> None: ...
 
 
 class Progress(Protocol):

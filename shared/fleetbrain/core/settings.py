@@ -1,10 +1,11 @@
 """Settings that belong to a brain, so that every agent and server of a fleet sees the same."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from fleetbrain.core.documents import amend
 from fleetbrain.core.entry import CATEGORIES
 from fleetbrain.core.errors import Invalid, NoBrain, shown
+from fleetbrain.core.formats import known_fields
 from fleetbrain.core.ports import Body, Store
 
 KEY = "settings"
@@ -35,8 +36,7 @@ class Settings:
 
     @classmethod
     def _of(cls, body: Body) -> "Settings":
-        known = {field.name: body[field.name] for field in fields(cls) if field.name in body}
-        return cls(**{**known, "categories": tuple(body.get("categories", ()))})
+        return cls(**{**known_fields(cls, body), "categories": tuple(body.get("categories", ()))})
 
     @property
     def all_categories(self) -> tuple[str, ...]:

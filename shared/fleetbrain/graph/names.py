@@ -34,7 +34,7 @@ class Names:
         """The note that a link means. A vault's links reach that vault and fragments; a fragment's, any note."""
         if target.removeprefix("./") in self._by_entry_id:
             return self._by_entry_id[target.removeprefix("./")]
-        home, folder = self._nodes[source].collection, posixpath.dirname(self._paths[source])
+        collection, folder = self._nodes[source].collection, posixpath.dirname(self._paths[source])
         written = _bare(target)
         rooted = posixpath.normpath(written).lstrip("/")
         relative = posixpath.normpath(posixpath.join(folder, written))
@@ -44,7 +44,7 @@ class Names:
         for own in (True, False):
             for tier in filter(None, tiers):
                 collections = ((at, self._nodes[at].collection) for at in tier)
-                found = [at for at, its in collections if its == home or (not own and None in (its, home))]
+                found = [at for at, its in collections if its == collection or (not own and None in (its, collection))]
                 if found:
                     return min(found, key=lambda at: self._nearness(at, folder, target))
         return None
@@ -69,7 +69,7 @@ class Names:
             raise NotFound(f"no note is named {shown(name)}; search for it, and use its path or id")
         if len(found) > 1:
             listed = "; ".join(self._describe(at) for at in found[:_LISTED_CANDIDATES])
-            more = f"; and {len(found) - _LISTED_CANDIDATES} more" * (len(found) > _LISTED_CANDIDATES)
+            more = f"; and {len(found) - _LISTED_CANDIDATES} more" if len(found) > _LISTED_CANDIDATES else ""
             raise Invalid(f"{shown(name)} could be {len(found)} notes; name one by its path or id: {listed}{more}")
         return found[0]
 

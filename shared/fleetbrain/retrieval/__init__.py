@@ -1,1 +1,1 @@
-"""From text to terms, chunks and vectors, and from candidates to ranked excerpts. Both homes share all of it."""
+"""From text to terms and vectors, and from candidates to ranked excerpts. It does no I/O but loading the model."""

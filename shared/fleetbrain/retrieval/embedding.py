@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import threading
 import time
+import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 from fleetbrain.core.documents import batched
 from fleetbrain.core.errors import Invalid, Unavailable
@@ -51,7 +52,8 @@ class FastEmbedder:
 
     @cached_property
     def max_tokens(self) -> int:
-        return int(min(self._own_tokenizer.truncation["max_length"], _LONGEST_PASSAGE)) - _SPECIAL_TOKENS
+        own_limit = (self._own_tokenizer.truncation or {}).get("max_length", _LONGEST_PASSAGE)
+        return int(min(own_limit, _LONGEST_PASSAGE)) - _SPECIAL_TOKENS
 
     def token_starts(self, text: str) -> list[int]:
         starts: list[int] = []
@@ -84,8 +86,8 @@ class FastEmbedder:
         return unit(next(iter(self._model.query_embed([text]))).astype("float32"))
 
     @property
-    def _own_tokenizer(self) -> Any:
-        return getattr(self._model.model, "tokenizer")  # noqa: B009 - fastembed's base class does not declare it
+    def _own_tokenizer(self) -> Tokenizer:
+        return cast("Tokenizer", vars(self._model.model)["tokenizer"])  # fastembed's base class does not declare it.
 
     @cached_property
     def _counter(self) -> Tokenizer:
@@ -108,6 +110,8 @@ class FastEmbedder:
         if time.monotonic() < self._failure[1]:
             raise Unavailable(self._failure[0])
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        warnings.filterwarnings("ignore", "Cannot enable progress bars")  # fastembed tries, and the hub then warns.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         from fastembed import TextEmbedding
         from loguru import logger

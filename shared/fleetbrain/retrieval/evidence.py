@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fleetbrain.core.ports import Floats, Pool
+from fleetbrain.core.ports import Candidates, Floats
 from fleetbrain.retrieval.bm25 import K1, idf
 from fleetbrain.retrieval.calibration import Calibration
 from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode, Query
@@ -37,49 +37,53 @@ _RARE_ENTRIES = 5
 _RARE_SHARE = 0.001
 
 
-def scores(query: Query, pool: Pool, mode: Mode, calibration: Calibration) -> Floats:
+def scores(query: Query, candidates: Candidates, mode: Mode, calibration: Calibration) -> Floats:
     """From 0 to 1. An entry that still waits for its vectors is judged by its words."""
     if not query.words:
-        return np.zeros(len(pool.entry_ids), np.float32)
-    share, coverage = held_share(query, pool), _coverage(query, pool)
-    by_words = _scaled((share + coverage) / 2, "keyword", pool.total)
+        return np.zeros(len(candidates.entry_ids), np.float32)
+    share, coverage = held_share(query, candidates), _coverage(query, candidates)
+    by_words = _scaled((share + coverage) / 2, "keyword", candidates.total)
     if mode == "keyword":
         return by_words
-    evidence = calibration(pool.cosine)
+    evidence = calibration(candidates.cosine)
     if mode == "hybrid":
         # Squared, since a word or two in common is often chance. Coverage is lower where a long entry scatters them.
         evidence = evidence + _FULL_COVERAGE * share * np.minimum(share, coverage * (1 + K1))
-    return np.where(pool.centroids.any(axis=1), _scaled(evidence, mode, pool.total), by_words)
+    return np.where(candidates.centroids.any(axis=1), _scaled(evidence, mode, candidates.total), by_words)
 
 
-def term_weights(pool: Pool) -> Floats:
+def term_weights(candidates: Candidates) -> Floats:
     """How much each term tells. One that the brain lacks tells most, and counts against every entry."""
-    return np.array([idf(frequency, pool.total) for frequency in pool.frequencies], np.float32)
+    return np.array([idf(frequency, candidates.total) for frequency in candidates.frequencies], np.float32)
 
 
-def held_share(query: Query, pool: Pool) -> Floats:
+def held_share(query: Query, candidates: Candidates) -> Floats:
     """How much of the query's words each entry holds, by weight."""
-    weights = term_weights(pool)[: len(query.words)]
-    share: Floats = weights @ pool.held[: len(query.words)] / weights.sum()
+    weights = term_weights(candidates)[: len(query.words)]
+    share: Floats = weights @ candidates.held[: len(query.words)] / weights.sum()
     return share
 
 
-def holds_every_word(query: Query, pool: Pool) -> NDArray[np.bool_]:
-    return np.logical_and(pool.held[: len(query.words)].all(axis=0), bool(query.words))
+def holds_every_word(query: Query, candidates: Candidates) -> NDArray[np.bool_]:
+    return np.logical_and(candidates.held[: len(query.words)].all(axis=0), bool(query.words))
 
 
-def rare_identifiers(query: Query, pool: Pool) -> list[list[int]]:
-    """For each error code, file name or ticket id that few entries hold: its rows of `pool.held`, rarest first."""
+def rare_identifiers(query: Query, candidates: Candidates) -> list[list[int]]:
+    """For each error code, file name or ticket id that few entries hold: its rows of `held`, rarest first."""
     place = {term: at for at, term in enumerate(query.terms)}
     each = ([place[term] for term in identifier if term in place] for identifier in query.identifiers)
-    found = (sorted(rows, key=pool.frequencies.__getitem__) for rows in each if rows)
-    return [rows for rows in found if 0 < pool.frequencies[rows[0]] <= max(_RARE_ENTRIES, _RARE_SHARE * pool.total)]
+    found = (sorted(rows, key=candidates.frequencies.__getitem__) for rows in each if rows)
+    return [
+        rows
+        for rows in found
+        if 0 < candidates.frequencies[rows[0]] <= max(_RARE_ENTRIES, _RARE_SHARE * candidates.total)
+    ]
 
 
-def _coverage(query: Query, pool: Pool) -> Floats:
+def _coverage(query: Query, candidates: Candidates) -> Floats:
     """BM25 as a share of the most that it could be. Another spelling of a word counts only where it is held."""
-    weights, core = term_weights(pool), len(query.words)
-    coverage: Floats = pool.bm25 / (weights[:core].sum() + weights[core:] @ pool.held[core:])
+    weights, core = term_weights(candidates), len(query.words)
+    coverage: Floats = candidates.bm25 / (weights[:core].sum() + weights[core:] @ candidates.held[core:])
     return coverage
 
 

@@ -1,11 +1,11 @@
-"""The order of a pool: how each candidate compares with the others, by words and by meaning.
+"""The order of the candidates: how each compares with the others, by words and by meaning.
 
 docs/benchmarks.md shows what each step is worth. Every constant sits on a plateau of all four labelled sets.
 """
 
 import numpy as np
 
-from fleetbrain.core.ports import Floats, Pool
+from fleetbrain.core.ports import Candidates, Floats
 from fleetbrain.retrieval.calibration import Calibration
 from fleetbrain.retrieval.evidence import held_share, term_weights
 from fleetbrain.retrieval.query import Query
@@ -24,45 +24,48 @@ _FEEDBACK_POWER = 6  # A match with 90% of the best one's keyword score has half
 _LEAST_SPREAD = 0.02  # Differences that are all tiny must not be blown up.
 
 
-def by_keyword(query: Query, pool: Pool) -> Floats:
+def by_keyword(query: Query, candidates: Candidates) -> Floats:
     """BM25, in which a word that the query repeats counts again."""
-    once, repeated = term_weights(pool) @ pool.held, _weight_held(query, pool)
-    scores: Floats = pool.bm25 * repeated / np.maximum(once, 1e-9)
+    once, repeated = term_weights(candidates) @ candidates.held, _weight_held(query, candidates)
+    scores: Floats = candidates.bm25 * repeated / np.maximum(once, 1e-9)
     return scores
 
 
-def fused(query: Query, pool: Pool, vector: Floats, calibration: Calibration) -> Floats:
+def fused(query: Query, candidates: Candidates, vector: Floats, calibration: Calibration) -> Floats:
     """Each side is measured in its own spread, so the side on which a few entries stand out decides."""
     keyword = _of_best(
-        (1 - BREADTH_WEIGHT) * _of_best(by_keyword(query, pool)) + BREADTH_WEIGHT * _of_best(_weight_held(query, pool))
+        (1 - BREADTH_WEIGHT) * _of_best(by_keyword(query, candidates))
+        + BREADTH_WEIGHT * _of_best(_weight_held(query, candidates))
     )
-    trust = _trust_in_keywords(query, pool)
-    meaning = calibration.slope * _closeness(pool, vector, keyword, trust)
+    trust = _trust_in_keywords(query, candidates)
+    meaning = calibration.slope * _closeness(candidates, vector, keyword, trust)
     return KEYWORD_WEIGHT * trust * _in_spreads(keyword) + (1 - KEYWORD_WEIGHT) * _in_spreads(meaning)
 
 
-def _closeness(pool: Pool, vector: Floats, keyword: Floats, trust: float) -> Floats:
-    embedded = pool.centroids.any(axis=1)
+def _closeness(candidates: Candidates, vector: Floats, keyword: Floats, trust: float) -> Floats:
+    embedded = candidates.centroids.any(axis=1)
     if not embedded.any():
         return np.zeros_like(keyword)
-    common = embedded @ pool.centroids / np.float32(np.count_nonzero(embedded))
+    common = embedded @ candidates.centroids / np.float32(np.count_nonzero(embedded))
     say = embedded * keyword**_FEEDBACK_POWER
-    feedback = (say @ pool.centroids - say.sum() * common) / max(say.sum(), 1e-9)
+    feedback = (say @ candidates.centroids - say.sum() * common) / max(say.sum(), 1e-9)
     moved = WHOLE_ENTRY_WEIGHT * vector - COMMON_GROUND_WEIGHT * common + trust * FEEDBACK_WEIGHT * feedback
-    closeness = (1 - WHOLE_ENTRY_WEIGHT) * pool.cosine + pool.centroids @ moved
+    closeness = (1 - WHOLE_ENTRY_WEIGHT) * candidates.cosine + candidates.centroids @ moved
     # An entry that still waits for its vectors is taken to be as close as its words suggest.
     low, high = closeness[embedded].min(), closeness[embedded].max()
     filled: Floats = np.where(embedded, closeness, low + keyword * (high - low))
     return filled
 
 
-def _trust_in_keywords(query: Query, pool: Pool) -> float:
+def _trust_in_keywords(query: Query, candidates: Candidates) -> float:
     """Where no entry holds two of the query's words, the best keyword match is likely to be chance."""
-    return 1.0 if pool.held[: len(query.words)].sum(axis=0).max() > 1 else float(held_share(query, pool).max())
+    return (
+        1.0 if candidates.held[: len(query.words)].sum(axis=0).max() > 1 else float(held_share(query, candidates).max())
+    )
 
 
-def _weight_held(query: Query, pool: Pool) -> Floats:
-    return (term_weights(pool) * np.array(query.repeats, np.float32)) @ pool.held
+def _weight_held(query: Query, candidates: Candidates) -> Floats:
+    return (term_weights(candidates) * np.array(query.repeats, np.float32)) @ candidates.held
 
 
 def _of_best(scores: Floats) -> Floats:

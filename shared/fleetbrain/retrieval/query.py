@@ -18,6 +18,7 @@ _CAPITALS = re.compile(r"[A-Z]{5,}")
 
 
 class Query(NamedTuple):
+    typed: str
     text: str
     """Without its operators: what to embed."""
     words: tuple[str, ...]
@@ -54,6 +55,7 @@ def parse_query(given: str) -> Query:
     words = _words(found, STOP_WORDS) or _words(found, frozenset())
     spellings = Counter(term for token in found for term in _spellings(token) if term not in words)
     return Query(
+        typed=given,
         text=" ".join(text.replace('"', " ").split()),
         words=tuple(words),
         spellings=tuple(spellings),

@@ -1,1 +1,1 @@
-"""The HTTP and MCP front doors. `api` knows no framework, so `serve` and the Lambda functions answer alike."""
+"""The front doors of a running brain: HTTP, MCP, the console, and the queue."""

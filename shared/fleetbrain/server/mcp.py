@@ -14,17 +14,15 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.types import Receive, Scope, Send
 
 from fleetbrain import __version__
 from fleetbrain.brain import Brain
 from fleetbrain.core.entry import Caller
-from fleetbrain.server.api import Gate, error_json, explained, run_tool
-from fleetbrain.server.deadline import in_time
+from fleetbrain.server.api import error_json, explained, run_tool
+from fleetbrain.server.call import SCOPE_KEY, Call
 from fleetbrain.server.schemas import brief_schema
-from fleetbrain.tools import TOOLS
-
-CALLER = "fleetbrain.caller"
-"""Where in a request's ASGI scope the front door leaves the caller that it admitted."""
+from fleetbrain.tools import TOOLS, Arguments
 
 INSTRUCTIONS = """\
 This is your fleet's shared memory. Search it before you search the web.
@@ -39,7 +37,7 @@ Context = ServerRequestContext[Any]
 
 def serve_stdio(brain: Brain, caller: Caller, on_start: Callable[[], None] | None = None) -> None:
     """`on_start` runs once nothing that is printed can reach the wire."""
-    server = _server(lambda _: caller, lambda _: brain, anyio.to_thread.run_sync)
+    server = _server(caller, lambda name, arguments: anyio.to_thread.run_sync(run_tool, brain, name, arguments))
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):
@@ -51,28 +49,34 @@ def serve_stdio(brain: Brain, caller: Caller, on_start: Callable[[], None] | Non
     anyio.run(run)
 
 
-def http_transport(gate: Gate) -> StreamableHTTPSessionManager:
-    """It can be `run` once. Requests must have passed the gate, which also does the SDK's checks of Host and Origin."""
-    server = _server(lambda context: context.request.scope[CALLER], gate.brain, in_time)  # type: ignore[union-attr]
+async def over_http(scope: Scope, receive: Receive, send: Send) -> None:
+    """Answer one request that has passed the gate, which also does the SDK's checks of Host and Origin."""
+    call: Call = scope[SCOPE_KEY]
+
+    async def run(name: str, arguments: Arguments) -> str:
+        call.tool = name if name in TOOLS else None
+        try:
+            return await call.in_time(partial(run_tool, call.brain, name, arguments))
+        except Exception as error:  # A tool that fails still answers 200, so the log and the alarms need telling.
+            call.error = explained(error)
+            raise call.error from None
+
+    # A transport for each request: Lambda would freeze whatever is left running.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    return StreamableHTTPSessionManager(server, json_response=True, stateless=True, security_settings=unchecked)
+    transport = StreamableHTTPSessionManager(
+        _server(call.admitted, run), json_response=True, stateless=True, security_settings=unchecked
+    )
+    async with transport.run():
+        await transport.handle_request(scope, receive, send)
 
 
-def _server(
-    caller_of: Callable[[Context], Caller],
-    brain_of: Callable[[Caller], Brain],
-    run: Callable[[Callable[[], str]], Awaitable[str]],
-) -> Server[Any]:
+def _server(caller: Caller, run: Callable[[str, Arguments], Awaitable[str]]) -> Server[Any]:
     async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        caller = caller_of(context)
         return types.ListToolsResult(tools=[_listed(name) for name, tool in TOOLS.items() if caller.may(tool.scope)])
 
     async def call_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            text, failed = (
-                await run(partial(run_tool, brain_of(caller_of(context)), call.name, call.arguments or {})),
-                False,
-            )
+            text, failed = await run(call.name, call.arguments or {}), False
         except Exception as error:
             text, failed = error_json(explained(error)), True
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

@@ -9,8 +9,9 @@ from fleetbrain.backends.aws.clients import Clients
 from fleetbrain.backends.aws.drop_zone import S3DropZone
 from fleetbrain.backends.aws.index import OpenSearchIndex
 from fleetbrain.backends.aws.queue import SqsQueue
+from fleetbrain.backends.aws.schedule import CloudSchedule
 from fleetbrain.backends.aws.tracking import TrackingStore
-from fleetbrain.core.settings import Settings
+from fleetbrain.indexing.indexer import Indexer
 
 if TYPE_CHECKING:
     from fleetbrain.backends.aws.engine import Engine
@@ -27,10 +28,6 @@ class CloudBackend:
         self._queue: SqsQueue | None = None
 
     @property
-    def cloud(self) -> CloudBackend:
-        return self
-
-    @property
     def queue(self) -> SqsQueue | None:
         if not (url := self.store.registry.recent().queue_url):
             return None
@@ -38,11 +35,11 @@ class CloudBackend:
             self._queue = SqsQueue(self._clients, url)
         return self._queue
 
-    @property
-    def settings(self) -> Settings:
-        return Settings.load(self.store)
+    def schedule(self, indexer: Indexer) -> CloudSchedule:
+        return CloudSchedule(indexer, lambda: self.queue)
 
     def building(self) -> OpenSearchIndex | None:
+        """The index that a `reindex` is filling."""
         generation = self.store.registry.present().building
         return OpenSearchIndex(self.store, self.engine, generation.name) if generation else None
 

@@ -8,9 +8,10 @@ from typing import Literal
 
 from fleetbrain.core.documents import amend
 from fleetbrain.core.errors import NoBrain
+from fleetbrain.core.formats import known_fields
 from fleetbrain.core.identity import digest
 from fleetbrain.core.ports import Body, Store
-from fleetbrain.retrieval import chunking
+from fleetbrain.indexing import chunking
 
 KEY = "cloud"
 
@@ -39,8 +40,18 @@ class Deployment:
 
     @classmethod
     def of(cls, body: Body) -> "Deployment":
-        building = Generation(**body["building"]) if body["building"] else None
-        return cls(body["endpoint"], body["auth"], body["queue_url"], Generation(**body["live"]), building)
+        live = Generation(**known_fields(Generation, body["live"]))
+        building = Generation(**known_fields(Generation, body["building"])) if body["building"] else None
+        return cls(body["endpoint"], body["auth"], body["queue_url"], live, building)
+
+    def over(self, stored: Body) -> Body:
+        """The stored form, with the fields of `stored` that this release does not know."""
+        body = stored | asdict(self)
+        before = {each["name"]: each for each in (stored["live"], stored["building"]) if each}
+        for role in ("live", "building"):
+            if body[role]:
+                body[role] = before.get(body[role]["name"], {}) | body[role]
+        return body
 
 
 class Registry:
@@ -65,7 +76,7 @@ class Registry:
         return self._remember(document.body)
 
     def change(self, edit: Callable[[Deployment], Deployment]) -> Deployment:
-        return self._remember(amend(self._store, KEY, lambda body: asdict(edit(Deployment.of(body)))))
+        return self._remember(amend(self._store, KEY, lambda body: edit(Deployment.of(body)).over(body)))
 
     def new_generation(self, model: str | None, dimensions: int) -> Generation:
         return Generation(self.index_prefix + os.urandom(4).hex(), model, dimensions)

@@ -7,9 +7,9 @@ from typing import Any, BinaryIO
 from botocore.exceptions import ClientError
 
 from fleetbrain.backends.aws.clients import Clients, explained, status_of
+from fleetbrain.core.drop_zone import SOURCES, Upload
 from fleetbrain.core.errors import Unavailable
 from fleetbrain.core.limits import MIB
-from fleetbrain.core.ports import SOURCES, Upload
 from fleetbrain.core.times import from_epoch
 
 _BLOCK = 4 * MIB

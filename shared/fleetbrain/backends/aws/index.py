@@ -13,7 +13,17 @@ from fleetbrain.core.entry import Entry
 from fleetbrain.core.errors import Conflict, Unavailable
 from fleetbrain.core.filters import Filters
 from fleetbrain.core.parallel import in_parallel
-from fleetbrain.core.ports import Body, Chunk, Counts, Floats, IndexMissing, Node, Pool, Probe, other_model
+from fleetbrain.core.ports import (
+    Body,
+    CandidateQuery,
+    Candidates,
+    Chunk,
+    Counts,
+    Floats,
+    IndexMissing,
+    Node,
+    other_model,
+)
 
 if TYPE_CHECKING:
     from fleetbrain.backends.aws.engine import Engine
@@ -53,16 +63,16 @@ class OpenSearchIndex:
         generation = self._adopt(deployment, model, dimensions) if dimensions else self._generation(deployment)
         inline = not (deployment.queue_url or self._building)
         self._engine().require(generation.name, INLINE_SECONDS if inline else PATIENT_SECONDS)
-        marks = in_parallel(lambda each: self._shelve(model, *each), entries)
+        marks = in_parallel(lambda each: self._cache_vectors(model, *each), entries)
         actions = (schema.actions(*each, mark) for each, mark in zip(entries, marks, strict=True))
         self._engine().write(generation.name, (action for group in actions for action in group))
         if inline:
             in_parallel(lambda each: self._track(*each), entries)
 
     def vectors(self, entry_ids: Sequence[str]) -> Mapping[str, Floats]:
-        from fleetbrain.retrieval import shelf
+        from fleetbrain.indexing import vector_cache
 
-        return shelf.fetch(self._store, self.model(), entry_ids)
+        return vector_cache.fetch(self._store, self.model(), entry_ids)
 
     def pending(self, limit: int | None = None) -> list[str]:
         return self._store.pending(limit)
@@ -70,46 +80,46 @@ class OpenSearchIndex:
     def behind(self, entry_ids: Sequence[str]) -> list[str]:
         return list(entry_ids)
 
-    def candidates(self, probe: Probe) -> Pool:
+    def candidates(self, wanted: CandidateQuery) -> Candidates:
         from fleetbrain.backends.aws.searcher import Searcher
 
-        def fetch(search: Callable[[Body], Body]) -> Pool:
-            if probe.vector is None or (model := self.model()) == probe.model:
-                return Searcher(search, probe).pool()
+        def fetch(search: Callable[[Body], Body]) -> Candidates:
+            if wanted.vector is None or (model := self.model()) == wanted.model:
+                return Searcher(search, wanted).candidates()
             if model:
                 raise Unavailable(f"the index has just switched to the model {model}; search again")
-            return Searcher(search, replace(probe, vector=None)).pool()
+            return Searcher(search, replace(wanted, vector=None)).candidates()
 
-        return self._read(fetch, probe.timeout or SEARCH_SECONDS)
+        return self._read(fetch, wanted.timeout or SEARCH_SECONDS)
 
     def browse(self, filters: Filters, limit: int, offset: int) -> list[str]:
-        from fleetbrain.backends.aws import catalogue
+        from fleetbrain.backends.aws import listing
 
-        return self._read(lambda search: catalogue.browse(search, filters, limit, offset), SEARCH_SECONDS)
+        return self._read(lambda search: listing.browse(search, filters, limit, offset), SEARCH_SECONDS)
 
     def counts(self) -> Counts:
-        from fleetbrain.backends.aws import catalogue
+        from fleetbrain.backends.aws import listing
 
-        return self._read(catalogue.counts, SEARCH_SECONDS)
+        return self._read(listing.counts, SEARCH_SECONDS)
 
     def nodes(self, filters: Filters, limit: int) -> list[Node]:
-        from fleetbrain.backends.aws import catalogue
+        from fleetbrain.backends.aws import listing
 
-        return self._read(lambda search: catalogue.nodes(search, filters, limit), SEARCH_SECONDS)
+        return self._read(lambda search: listing.nodes(search, filters, limit), SEARCH_SECONDS)
 
     def versions(self) -> dict[str, int]:
-        from fleetbrain.backends.aws import catalogue
+        from fleetbrain.backends.aws import listing
 
         generation = self._generation(self._registry.present())
         self._engine().await_writes(generation.name)
         pending = set() if self._building else set(self.pending())
-        return self._read(lambda search: catalogue.versions(search, pending), _SURVEY_SECONDS)
+        return self._read(lambda search: listing.versions(search, pending), _SURVEY_SECONDS)
 
     def shred(self, entry_id: str) -> None:
         """What the bucket has. OpenSearch drops the entry with the next `replace`, as after any delete."""
-        from fleetbrain.retrieval import shelf
+        from fleetbrain.indexing import vector_cache
 
-        shelf.shred(self._store, entry_id)
+        vector_cache.shred(self._store, entry_id)
 
     def beside(self, model: str, dimensions: int) -> OpenSearchIndex:
         generation = self._registry.new_generation(model, dimensions)
@@ -142,17 +152,17 @@ class OpenSearchIndex:
             raise other_model(str(known.model), model)
         return known
 
-    def _shelve(self, model: str, entry: Entry, chunks: Sequence[Chunk]) -> int:
+    def _cache_vectors(self, model: str, entry: Entry, chunks: Sequence[Chunk]) -> int:
         """Returns the high-water mark, which is stored before any chunk that it covers is written."""
-        from fleetbrain.retrieval import shelf
+        from fleetbrain.indexing import vector_cache
 
         if not (chunks or entry.deleted):  # Its vectors are yet to come, and most of the old ones will do again.
-            return shelf.most_chunks(self._store, entry.entry_id)
-        mark = shelf.keep(
+            return vector_cache.most_chunks(self._store, entry.entry_id)
+        mark = vector_cache.keep(
             self._store, model, entry.entry_id, {each.digest: each.vector for each in chunks}, len(chunks)
         )
         if entry.purged:
-            self.shred(entry.entry_id)  # An indexer that was under way may have shelved vectors after the purge.
+            self.shred(entry.entry_id)  # An indexer that was under way may have cached vectors after the purge.
         return mark
 
     def _track(self, entry: Entry, chunks: Sequence[Chunk]) -> None:

@@ -2,14 +2,22 @@
 
 import json
 import logging
-import random
+import math
 import re
 import time
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import opensearchpy
+from tenacity import (
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    stop_before_delay,
+    wait_exponential,
+    wait_random_exponential,
+)
 
 from fleetbrain import environment
 from fleetbrain.backends.aws.clients import Clients, explained
@@ -20,7 +28,8 @@ from fleetbrain.core.ports import Body, IndexUnavailable
 
 BULK_BYTES = 5 * MIB
 
-_PAUSES = (0.1, 0.3, 0.9)
+_TRIES = 4
+_FIRST_PAUSE = 0.05
 _TURNED_AWAY = (429, 503)
 _REGION = re.compile(r"\.([a-z]{2}(?:-[a-z]+)+-\d)\.")
 
@@ -34,6 +43,10 @@ class Refused(IndexUnavailable):
     def __init__(self, message: str, kind: str) -> None:
         super().__init__(message)
         self.kind = kind
+
+
+class _TurnedAway(Refused):
+    """Items of a bulk request that OpenSearch was too busy for."""
 
 
 class Action(NamedTuple):
@@ -66,12 +79,12 @@ class OpenSearch:
     def close(self) -> None:
         self._connection.close()
 
-    def call(self, method: str, path: str, body: Body | None, deadline: float) -> Any:
+    def call(self, method: str, path: str, body: Body | None, deadline: float) -> Body:
         """For a request that may safely be repeated."""
         return self._send(method, path, None if body is None else dump_json(body).encode(), deadline, repeatable=True)
 
     def search(self, index: str, body: Body, deadline: float) -> Body:
-        found: Body = self.call("POST", f"/{index}/_search", body, deadline)
+        found = self.call("POST", f"/{index}/_search", body, deadline)
         if found.get("timed_out") or found.get("_shards", {}).get("failed"):
             raise IndexUnavailable("OpenSearch searched only part of the index; try again")
         return found
@@ -79,39 +92,40 @@ class OpenSearch:
     def bulk(self, index: str, actions: Iterable[Action], seconds_each: float) -> None:
         """Apply all the actions, or raise. A reply of 200 says nothing about the single items."""
         for lines in _batches(actions):
-            for pause in (*_PAUSES, None):
-                deadline = time.monotonic() + seconds_each
-                reply = self._send("POST", f"/{index}/_bulk", b"".join(lines), deadline, repeatable=False)
-                items = [next(iter(item.values())) for item in reply["items"]]
-                failed = [(line, item) for line, item in zip(lines, items, strict=True) if "error" in item]
-                if not failed:
-                    break
-                final = [item for _, item in failed if pause is None or item["status"] not in _TURNED_AWAY]
-                if final:
-                    kind = final[0]["error"]["type"]  # Its reason may quote the entry, which no log may hold.
-                    raise Refused(f"OpenSearch did not index {final[0]['_id']}: {kind}", kind)
-                lines = [line for line, _ in failed]
-                time.sleep(pause or 0)
+            _retrying(lambda error: isinstance(error, _TurnedAway))(self._bulk_once, index, lines, seconds_each)
 
-    def _send(self, method: str, path: str, body: bytes | None, deadline: float, *, repeatable: bool) -> Any:
+    def _bulk_once(self, index: str, lines: list[bytes], seconds: float) -> None:
+        """Leaves in `lines` the items that failed, for the next try."""
+        reply = self._send("POST", f"/{index}/_bulk", b"".join(lines), time.monotonic() + seconds, repeatable=False)
+        items = [next(iter(item.values())) for item in reply["items"]]
+        lines[:] = [line for line, item in zip(lines, items, strict=True) if "error" in item]
+        if failed := [item for item in items if "error" in item]:
+            final = [item for item in failed if item["status"] not in _TURNED_AWAY]
+            first = (final or failed)[0]
+            kind = first["error"]["type"]  # Its reason may quote the entry, which no log may hold.
+            raise (Refused if final else _TurnedAway)(f"OpenSearch did not index {first['_id']}: {kind}", kind)
+
+    def _send(self, method: str, path: str, body: bytes | None, deadline: float, *, repeatable: bool) -> Body:
         """A write that went unanswered may yet be applied, after a newer one. So it fails, and is run again later."""
-        pauses = iter(_PAUSES)
-        while True:
-            try:
-                with explained(self._endpoint):  # Signing may have to refresh the credentials.
-                    timeout = max(deadline - time.monotonic(), 0.001)
-                    return json.loads(self._connection.perform_request(method, path, None, body, timeout)[2])
-            except ValueError:
-                raise IndexUnavailable(
-                    f"{self._endpoint} does not answer as OpenSearch does; check the address"
-                ) from None
-            except opensearchpy.TransportError as error:
-                status = error.status_code
-                passing = status in _TURNED_AWAY or (repeatable and (isinstance(status, str) or status >= 500))
-                pause = next(pauses, 0) * random.uniform(0.5, 1)
-                if not (passing and pause and time.monotonic() + pause < deadline):
-                    raise self._explain(error, quotes_users=path.endswith(("/_search", "/_bulk"))) from None
-                time.sleep(pause)
+
+        def send() -> Body:
+            with explained(self._endpoint):  # Signing may have to refresh the credentials.
+                timeout = max(deadline - time.monotonic(), 0.001)
+                reply: Body = json.loads(self._connection.perform_request(method, path, None, body, timeout)[2])
+                return reply
+
+        def passing(error: BaseException) -> bool:
+            if not isinstance(error, opensearchpy.TransportError):
+                return False
+            status = error.status_code  # A string, if there was no reply.
+            return status in _TURNED_AWAY or (repeatable and (isinstance(status, str) or status >= 500))
+
+        try:
+            return _retrying(passing, deadline - time.monotonic())(send)
+        except ValueError:
+            raise IndexUnavailable(f"{self._endpoint} does not answer as OpenSearch does; check the address") from None
+        except opensearchpy.TransportError as error:
+            raise self._explain(error, quotes_users=path.endswith(("/_search", "/_bulk"))) from None
 
     def _explain(self, error: opensearchpy.TransportError, *, quotes_users: bool) -> IndexUnavailable:
         if isinstance(error, opensearchpy.ConnectionTimeout):
@@ -127,6 +141,15 @@ class OpenSearch:
         denied = error.status_code in (401, 403)
         advice = "check the credentials, and the data access policy" if denied else "try again"
         return Refused(f"OpenSearch answered {error.status_code} ({detail}); {advice}", kind)
+
+
+def _retrying(passing: Callable[[BaseException], bool], seconds: float = math.inf) -> Retrying:
+    return Retrying(
+        retry=retry_if_exception(passing),
+        stop=stop_after_attempt(_TRIES) | stop_before_delay(seconds),
+        wait=wait_exponential(_FIRST_PAUSE, exp_base=3) + wait_random_exponential(_FIRST_PAUSE, exp_base=3),
+        reraise=True,
+    )
 
 
 def _credentials(clients: Clients, endpoint: str, auth: Auth) -> object:

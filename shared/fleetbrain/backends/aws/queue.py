@@ -1,4 +1,4 @@
-"""The Queue on SQS."""
+"""The indexer's queue. S3 sends it every write; we send it work to fan out or carry on."""
 
 import json
 import re
@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from fleetbrain.backends.aws.clients import Clients, explained
-from fleetbrain.core.ports import FORMAT, Body
+from fleetbrain.core.formats import NEWEST_MESSAGE
+from fleetbrain.core.ports import Body
 
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
@@ -23,11 +24,12 @@ class SqsQueue:
     def send(self, messages: Iterable[Body]) -> None:
         for message in messages:
             # In ASCII: SQS refuses some characters that a file's name may hold.
-            body = json.dumps({"format": FORMAT, **message})
+            body = json.dumps({"format": NEWEST_MESSAGE, **message})
             with explained(self.url):
                 self._sqs.send_message(QueueUrl=self.url, MessageBody=body)
 
     def backlog(self) -> int:
+        """About how many messages are waiting or being handled."""
         with explained(self.url):
             found = self._sqs.get_queue_attributes(
                 QueueUrl=self.url,

@@ -10,15 +10,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fleetbrain.backends.aws import tally
+from fleetbrain.backends.aws import term_counts
 from fleetbrain.backends.aws.opensearch import BULK_BYTES, Action
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.filters import Filters
 from fleetbrain.core.limits import dump_json
 from fleetbrain.core.ports import Body, Chunk, Floats
 from fleetbrain.core.times import to_epoch
+from fleetbrain.indexing.fields import IndexedFields
 from fleetbrain.retrieval.analysis import BREAK
-from fleetbrain.retrieval.card import Card
 from fleetbrain.retrieval.vectors import centroid, pack, unpack
 
 ENTRY = {"term": {"kind": "entry"}}
@@ -67,12 +67,12 @@ def actions(entry: Entry, chunks: Sequence[Chunk], most_chunks: int) -> Iterator
     if entry.deleted:
         yield Action(entry_id)
     else:
-        card = Card.of(entry)
+        fields = IndexedFields.of(entry)
         shared = {
             "entry_id": entry_id,
             "version": entry.version,
             "chunks": len(chunks),
-            "facets": sorted(card.facets),
+            "facets": sorted(fields.facets),
             "path": (entry.path or "")[:_PATH_CHARS],
             "created": to_epoch(entry.created_at),
             "active_until": max(-_FOR_EVER, min(entry.active_until, _FOR_EVER)),
@@ -80,24 +80,24 @@ def actions(entry: Entry, chunks: Sequence[Chunk], most_chunks: int) -> Iterator
         for at, chunk in enumerate(chunks):
             vector = chunk.vector.astype(float).round(6).tolist()
             yield Action(f"{entry_id}.{at}", {**shared, "kind": "chunk", "span": chunk[:2], "vector": vector})
-        yield Action(entry_id, _entry_document(entry, card, chunks, shared))
+        yield Action(entry_id, _entry_document(entry, fields, chunks, shared))
     yield from (Action(f"{entry_id}.{at}") for at in range(len(chunks), most_chunks))
 
 
-def _entry_document(entry: Entry, card: Card, chunks: Sequence[Chunk], shared: Body) -> Body:
+def _entry_document(entry: Entry, fields: IndexedFields, chunks: Sequence[Chunk], shared: Body) -> Body:
     document = {
         **shared,
         "kind": "entry",
-        "length": len(card.terms),
-        "tally": tally.encode(card.terms),
+        "length": len(fields.terms),
+        "tally": term_counts.encode(fields.terms),
         "day": time.strftime("%Y-%m-%d", time.gmtime(shared["created"])),
-        "prose": card.prose,
+        "prose": fields.prose,
         **{name: getattr(entry, name) for name in ("category", "collection", "agent_id")},
         **{name: getattr(entry, name) for name in ("title", "id", "aliases", "links")},
     }
     if chunks:
         document["centroid"] = base64.b64encode(pack(centroid(np.array([each.vector for each in chunks])))).decode()
-    return {**document, "terms": _fitted(card.terms, BULK_BYTES - len(dump_json(document).encode()) - 1024)}
+    return {**document, "terms": _fitted(fields.terms, BULK_BYTES - len(dump_json(document).encode()) - 1024)}
 
 
 def _fitted(terms: list[str], room: int) -> str:

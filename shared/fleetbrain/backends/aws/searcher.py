@@ -1,15 +1,15 @@
-"""Fetches a pool in two rounds of searches: choose the candidates, then fill in every signal for each of them."""
+"""Fetches candidates in two rounds of searches: choose them, then fill in every signal for each of them."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fleetbrain.backends.aws import schema, tally
+from fleetbrain.backends.aws import schema, term_counts
 from fleetbrain.core import limits
 from fleetbrain.core.documents import batched
 from fleetbrain.core.parallel import in_parallel
-from fleetbrain.core.ports import Body, Pool, Probe
+from fleetbrain.core.ports import Body, CandidateQuery, Candidates
 from fleetbrain.retrieval.bm25 import idf, saturation
 
 _CLAUSES = 1_000  # of the 1,024 that a query may have
@@ -27,17 +27,17 @@ _NO_VECTOR = Nearest(0.0, (0, 0))
 
 
 class Searcher:
-    """For one probe. `search` runs a request body on the index."""
+    """For one query. `search` runs a request body on the index."""
 
-    def __init__(self, search: Callable[[Body], Body], probe: Probe) -> None:
+    def __init__(self, search: Callable[[Body], Body], wanted: CandidateQuery) -> None:
         self._search = search
-        self._probe = probe
-        self._filters = schema.where(probe.filters)
-        self._required = [_holding(phrase) for phrase in dict.fromkeys(probe.phrases)]
-        self._excluded = [_holding(phrase) for phrase in dict.fromkeys(probe.excluded)]
+        self._wanted = wanted
+        self._filters = schema.where(wanted.filters)
+        self._required = [_holding(phrase) for phrase in dict.fromkeys(wanted.phrases)]
+        self._excluded = [_holding(phrase) for phrase in dict.fromkeys(wanted.excluded)]
 
-    def pool(self) -> Pool:
-        probe = self._probe
+    def candidates(self) -> Candidates:
+        wanted = self._wanted
         titled, by_keyword, nearest, (frequencies, total, mean_length) = _together(
             self._titled, self._best_by_keyword, self._nearest_admitted, self._statistics
         )
@@ -47,16 +47,16 @@ class Searcher:
             lambda: self._describe(chosen), lambda: self._nearest([_among(others)], [], len(others), limits.WINDOW)
         )
         closeness = [nearest.get(entry_id) or further.get(entry_id, _NO_VECTOR) for entry_id in documents]
-        holds = np.array([[term in held[name] for name in documents] for term in probe.terms], bool)
-        holds = holds.reshape(len(probe.terms), len(documents))
-        counts = holds * tally.counts([each["tally"] for each in documents.values()], probe.terms)
+        holds = np.array([[term in held[name] for name in documents] for term in wanted.terms], bool)
+        holds = holds.reshape(len(wanted.terms), len(documents))
+        counts = holds * term_counts.counts([each["tally"] for each in documents.values()], wanted.terms)
         lengths = np.array([each["length"] for each in documents.values()], np.float32)
         weights = np.array([idf(frequency, total) for frequency in frequencies], np.float32)
-        centroids = np.zeros((len(documents), 0 if probe.vector is None else len(probe.vector)), np.float32)
+        centroids = np.zeros((len(documents), 0 if wanted.vector is None else len(wanted.vector)), np.float32)
         for at, centroid in enumerate(map(schema.centroid_of, documents.values())):
             if centroid is not None:
                 centroids[at] = centroid
-        return Pool(
+        return Candidates(
             entry_ids=list(documents),
             titled=np.array([entry_id in titled for entry_id in documents], bool),
             bm25=weights @ saturation(counts, lengths, mean_length),
@@ -69,11 +69,11 @@ class Searcher:
         )
 
     def _titled(self) -> set[str]:
-        title = self._probe.title
-        return set(self._ids(self._admitted({"term": {"facets": title}}), self._probe.size)) if title else set()
+        title = self._wanted.title
+        return set(self._ids(self._admitted({"term": {"facets": title}}), self._wanted.size)) if title else set()
 
     def _best_by_keyword(self) -> list[str]:
-        terms, core = self._probe.terms, self._probe.core
+        terms, core = self._wanted.terms, self._wanted.core
         if not terms:
             return []
         room = max(1, (_CLAUSES - len(self._filters) - len(self._required) - len(self._excluded)) // 2)
@@ -83,11 +83,11 @@ class Searcher:
             should.append({"constant_score": {"filter": full, "boost": _FULL_MATCH_BOOST}})
         if terms[room:]:
             should.append({"terms": {"terms": terms[room:]}})  # One clause, however many terms.
-        return self._ids(self._admitted(should=should, minimum_should_match=1), self._probe.size)
+        return self._ids(self._admitted(should=should, minimum_should_match=1), self._wanted.size)
 
     def _nearest_admitted(self) -> dict[str, Nearest]:
         """Chunks hold no terms, so the operators reach them as lists of entries; `_describe` has the last word."""
-        if self._probe.vector is None:
+        if self._wanted.vector is None:
             return {}
         among, without = self._filters, []
         if self._required:
@@ -95,15 +95,15 @@ class Searcher:
         elif self._excluded:
             holders = {"filter": self._filters, "should": self._excluded, "minimum_should_match": 1}
             without = self._ids({"bool": holders}, limits.WINDOW)
-        size = self._probe.size
+        size = self._wanted.size
         return self._nearest(among, without, size, min(size * _CHUNKS_FOR_AN_ENTRY, limits.WINDOW))
 
     def _nearest(self, clauses: list[Body], without: list[str], size: int, chunks: int) -> dict[str, Nearest]:
         """The nearest chunk of each of `size` entries. Where long entries take all the places, ask again without."""
         found: dict[str, Nearest] = {}
-        while self._probe.vector is not None and len(found) < size:
+        while self._wanted.vector is not None and len(found) < size:
             admitted = {"bool": {"filter": clauses, "must_not": [_among([*without, *found])]}}
-            knn = {"vector": self._probe.vector.tolist(), "k": chunks, "filter": admitted}
+            knn = {"vector": self._wanted.vector.tolist(), "k": chunks, "filter": admitted}
             hits = self._search(
                 {
                     "query": {"knn": {"vector": knn}},
@@ -123,7 +123,7 @@ class Searcher:
     def _statistics(self) -> tuple[list[int], int, float]:
         """How many entries hold each term, how many there are, and their mean length."""
         aggregations: Body = {"length": {"avg": {"field": "length"}}}
-        if terms := self._probe.terms:
+        if terms := self._wanted.terms:
             aggregations["terms"] = {"filters": {"filters": [{"term": {"terms": term}} for term in terms]}}
         found = self._search({"query": schema.ENTRY, "size": 0, "track_total_hits": True, "aggs": aggregations})
         totals = found["aggregations"]
@@ -131,10 +131,10 @@ class Searcher:
         return frequencies, found["hits"]["total"]["value"], totals["length"]["value"] or 1.0
 
     def _describe(self, entry_ids: list[str]) -> tuple[dict[str, Body], dict[str, set[str]]]:
-        """The documents of those entries that the probe admits, and the terms that each holds."""
+        """The documents of those entries that the query admits, and the terms that each holds."""
         documents: dict[str, Body] = {}
         held: dict[str, set[str]] = {entry_id: set() for entry_id in entry_ids}
-        fields = ["length", "tally"] + ["centroid"] * (self._probe.vector is not None)
+        fields = ["length", "tally"] if self._wanted.vector is None else ["length", "tally", "centroid"]
 
         def fetch(part: tuple[list[str], Sequence[str], bool]) -> Body:
             names, terms, first = part
@@ -142,7 +142,7 @@ class Searcher:
             query = self._admitted(_among(names), should=named)
             return self._search({"query": query, "size": len(names), "_source": first and fields})
 
-        groups = list(batched(self._probe.terms, _NAMED_TERMS)) or [[]]
+        groups = list(batched(self._wanted.terms, _NAMED_TERMS)) or [[]]
         parts = [(names, terms, terms is groups[0]) for names in batched(entry_ids, limits.WINDOW) for terms in groups]
         for found in in_parallel(fetch, parts):
             for hit in found["hits"]["hits"]:

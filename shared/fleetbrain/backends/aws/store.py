@@ -11,7 +11,7 @@ from botocore.exceptions import ClientError
 from fleetbrain.backends.aws.clients import Clients, code_of, explained
 from fleetbrain.core.documents import attempts, decode, encode
 from fleetbrain.core.errors import Invalid, Unavailable, shown
-from fleetbrain.core.parallel import in_parallel
+from fleetbrain.core.parallel import THREADS, in_parallel
 from fleetbrain.core.ports import Body, Document
 
 _BUCKET = re.compile(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]")
@@ -19,11 +19,13 @@ _TRAIL = 32
 
 
 class S3Store:
-    """A tag is the object's ETag and its trail: a random name for each of its latest writes, newest first.
+    """Our etag is the object's ETag and its trail: a random name for each of its latest writes, newest first.
 
     A put that was applied but not answered is sent again, and then fails on its own effect. The trail tells that
     from a lost race, even when others have written since; without it, an edit would be applied twice.
     """
+
+    concurrency = THREADS
 
     def __init__(self, clients: Clients, bucket: str) -> None:
         if not _BUCKET.fullmatch(bucket):
@@ -48,10 +50,10 @@ class S3Store:
         return in_parallel(self.get, keys)
 
     def put(self, key: str, body: Body, replaces: str | None) -> bool:
-        etag, *earlier = replaces.split() if replaces else [""]
+        s3_etag, *earlier = replaces.split() if replaces else [""]
         trail = [os.urandom(6).hex(), *earlier][:_TRAIL]
-        request: dict[str, Any] = {"IfMatch": etag} if replaces else {"IfNoneMatch": "*"}
-        request |= {"Body": encode(body).encode(), "Metadata": {"trail": " ".join(trail)}}
+        request: dict[str, Any] = {"IfMatch": s3_etag} if replaces else {"IfNoneMatch": "*"}
+        request |= {"Body": encode(key, body).encode(), "Metadata": {"trail": " ".join(trail)}}
         turns, resent = attempts(key), False
         while True:
             next(turns)
@@ -88,7 +90,7 @@ class S3Store:
         return nullcontext()
 
     def _landed(self, key: str, trail: list[str]) -> bool:
-        present = document.tag.split()[1:] if (document := self.get(key)) else []
+        present = document.etag.split()[1:] if (document := self.get(key)) else []
         if len(present) == _TRAIL and set(trail).isdisjoint(present):
             raise Unavailable(f"S3 did not answer a write of {key}, which has changed often since; read it, and retry")
         return trail[0] in present

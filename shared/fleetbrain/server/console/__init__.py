@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 
 from fleetbrain.core import limits
 from fleetbrain.core.errors import Invalid
+from fleetbrain.entries.read import find_entry, whole
 from fleetbrain.server.api import Reply, json_reply
-from fleetbrain.service.home import Home
-from fleetbrain.service.reading import find_entry, whole
+from fleetbrain.services import Services
 from fleetbrain.tools import tool_named
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -38,7 +38,7 @@ def page(path: str) -> Reply | None:
     return Reply(200, {"Content-Type": f"{kind}; charset=utf-8", **_HEADERS}, text)
 
 
-def entry_text(home: Home, body: bytes) -> Reply:
+def entry_text(services: Services, body: bytes) -> Reply:
     """The reply to `POST /console/text`, for an admitted caller: a part of an entry's text, as a tree."""
     from fleetbrain.server.console.tree import parse_part
 
@@ -47,7 +47,7 @@ def entry_text(home: Home, body: bytes) -> Reply:
     if not isinstance(given, dict) or given.keys() - {"entry_id", "version", "offset"}:
         raise Invalid("send a JSON object with entry_id and, if wanted, version and offset")
     arguments = tool_named("get_entry").check(given)
-    entry = find_entry(home, arguments.get("entry_id"), None, None, arguments.get("version"))
+    entry = find_entry(services, arguments.get("entry_id"), None, None, arguments.get("version"))
     offset = arguments.get("offset", 0)
     part = whole(entry, offset, _PART_CHARS)
     nodes, used = parse_part(part.content, offset, markdown=entry.markdown, last=part.next_offset is None)

@@ -14,8 +14,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
-from fleetbrain.sources.kinds import kind_of
-from fleetbrain.sources.outline import WIKILINK, take_token, wikilink_target
+from fleetbrain.readers.kinds import kind_of
+from fleetbrain.readers.outline import WIKILINK, take_token, wikilink_target
 
 Node = dict[str, Any] | str
 

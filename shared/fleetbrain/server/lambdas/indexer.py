@@ -15,7 +15,7 @@ from fleetbrain.core.errors import Unavailable
 from fleetbrain.server.api import explained
 from fleetbrain.server.lambdas import runtime
 from fleetbrain.server.lambdas.runtime import logger
-from fleetbrain.targets import handle_message
+from fleetbrain.server.queue_worker import handle_message
 
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
@@ -40,7 +40,7 @@ def _index(record: SQSRecord, lambda_context: LambdaContext) -> None:
     try:
         if seconds_left() < _LEAST_SECONDS:  # A timeout would fail the messages that are done, too.
             raise Unavailable("the messages before this one took the invocation's time")
-        problems = handle_message(runtime.home(), record.body, seconds_left)
+        problems = handle_message(runtime.services(), record.body, seconds_left)
     except Exception as failure:
         error = explained(failure)
         cause = str(error) if isinstance(error, Unavailable) else None  # The other errors quote their input.

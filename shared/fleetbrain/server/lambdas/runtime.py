@@ -14,8 +14,8 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from fleetbrain import environment
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL, load_embedder
-from fleetbrain.service.home import Home
-from fleetbrain.targets import open_home
+from fleetbrain.services import Services
+from fleetbrain.wiring import open_services
 
 Event = dict[str, Any]
 Handler = Callable[[Event, LambdaContext], Any]
@@ -29,9 +29,9 @@ os.environ.setdefault("FLEETBRAIN_MODEL_CACHE", str(Path(os.environ.get("LAMBDA_
 
 
 @cache
-def home() -> Home:
+def services() -> Services:
     """Opened by the first event, so that no connection is copied into a SnapStart snapshot."""
-    return open_home(environment.target())
+    return open_services(environment.target())
 
 
 def observed(handler: Handler) -> Handler:

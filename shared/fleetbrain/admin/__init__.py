@@ -1,0 +1,1 @@
+"""Looking after a brain: counts, `check`, `reindex`, `export` and `import`."""

@@ -1,0 +1,1 @@
+"""Who may call a server: keys, and the gate that checks them."""

@@ -1,0 +1,1 @@
+"""The two executables that stand in for older tools."""

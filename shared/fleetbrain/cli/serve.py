@@ -1,0 +1,55 @@
+"""Commands that keep running: `serve` and `mcp`."""
+
+import signal
+import sys
+from contextlib import redirect_stdout, suppress
+
+import click
+
+from fleetbrain.cli.session import Session, command
+from fleetbrain.cli.terminal import notify
+from fleetbrain.core.ports import silent
+from fleetbrain.wiring import is_remote
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any other than loopback needs keys.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes a free one.")
+@command
+def serve(session: Session, host: str, port: int) -> None:
+    """Serve HTTP, MCP and the console.
+
+    No key is needed while the server is on loopback and the brain has never had one.
+    """
+    from fleetbrain.server.serve import listen, serve_until_stopped
+
+    services = session.services()
+    services.progress = silent
+    listener = listen(services, host, port)
+    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    notify(f"Serving {session.target} at {url} (MCP at {url}/mcp)")
+    if session.as_json:
+        session.show({"url": url}, str)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn passes the signal on once it has drained.
+    with suppress(KeyboardInterrupt):
+        serve_until_stopped(services, session.caller, listener)
+
+
+@click.command()
+@command
+def mcp(session: Session) -> None:
+    """Serve MCP on standard input and output.
+
+    \b
+      claude mcp add fleetbrain -- fleetbrain mcp
+    """
+    from fleetbrain.server.mcp import serve_stdio
+
+    services = None if is_remote(session.target) else session.services()
+    if services:
+        services.progress = silent
+        services.store.create()
+    with redirect_stdout(sys.__stdout__), suppress(KeyboardInterrupt):  # The transport takes the real one for itself.
+        serve_stdio(
+            session.brain(services), session.caller, on_start=services.schedule.start_background if services else None
+        )

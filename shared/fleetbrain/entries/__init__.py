@@ -1,0 +1,1 @@
+"""Writing and reading single entries: ingest, edit, correct, delete and undo."""

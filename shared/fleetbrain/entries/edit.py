@@ -1,0 +1,104 @@
+"""Changing and deleting entries."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from fleetbrain import results
+from fleetbrain.core.entry import Caller, Entry
+from fleetbrain.core.errors import Conflict, Forbidden, Invalid, shown
+from fleetbrain.core.limits import SLOW_CHARS
+from fleetbrain.core.times import now
+from fleetbrain.entries.ingest import question_of
+from fleetbrain.entries.normalize import Normalizer, outlined
+from fleetbrain.entries.read import whole
+from fleetbrain.entries.succession import finish_succession, require_editable
+from fleetbrain.search import claims, gaps
+from fleetbrain.services import Services
+
+
+def update(
+    services: Services, caller: Caller, entry_id: str, if_version: int | None, changes: Mapping[str, Any]
+) -> results.Entry:
+    _check_combination(changes)
+    normalize = Normalizer(services.settings)
+    normalizers = {"category": normalize.category, "tags": normalize.tags, "expires_at": normalize.expires_at}
+    normalizers |= dict.fromkeys(("subcategory", "lifecycle", "source_url"), normalize.label)
+    fields: dict[str, Any] = {name: normalizers[name](value) for name, value in changes.items() if name in normalizers}
+
+    if question := question_of(services, changes.get("answers"), normalize):
+        fields["questions"] = (question,)
+    elif "answers" in changes and not changes["answers"]:  # An unknown claim only warns: it clears nothing.
+        fields["questions"] = ()
+
+    def edit(present: Entry) -> Entry:
+        if caller.request in present.requests:
+            return present
+        require_editable(present)
+        if if_version not in (None, present.version):
+            raise Conflict(f"entry {entry_id} is at version {present.version}, not {shown(if_version)}; read it again")
+        content = _new_content(present.content, changes)
+        content = present.content if content is None else normalize.content(content)
+        # A title that was taken from the text follows the text, or it would go on stating the old fact.
+        derived = present.title == normalize.title(None, present.content)
+        title = normalize.title(changes.get("title"), content) if "title" in changes or derived else present.title
+        edited = replace(present, title=title, content=content, **fields)
+        return present if edited == present else outlined(replace(edited, updated_at=now()))
+
+    entry = services.ledger.change(entry_id, caller, edit).after
+    if question:
+        claims.answer(services.store, question, entry_id, caller)
+    if entry.questions and "content" in changes and "answers" not in changes:
+        normalize.warn(
+            f"it is still found as the answer to {shown(entry.questions[-1])}; if it is none now, clear answers"
+        )
+    _, warnings = services.schedule.index_after_write([entry_id], slow=len(entry.content) > SLOW_CHARS)
+    return whole(entry, warnings=normalize.warnings + warnings)
+
+
+def delete(services: Services, caller: Caller, entry_id: str, *, purge: bool) -> results.Deleted:
+    if purge and not caller.may("admin"):
+        raise Forbidden(f"purge needs a key with scope admin, and this one has {caller.scope}; delete without purge")
+
+    def edit(present: Entry) -> Entry:
+        if not (present.deleted and (purge or caller.request in present.requests)):
+            require_editable(present)
+        return replace(present, deleted=True)
+
+    if (before := services.ledger.require(entry_id)).deleted:
+        finish_succession(services.ledger, before)  # An earlier delete may have died between its two writes.
+    with services.store.batch():
+        touched = [entry_id, *finish_succession(services.ledger, services.ledger.change(entry_id, caller, edit).after)]
+    if purge:
+        _purge(services, services.ledger.require(entry_id))
+    services.schedule.index_after_write(touched)
+    return results.Deleted(entry_id=entry_id, deleted=True)
+
+
+def _purge(services: Services, entry: Entry) -> None:
+    """The questions that it answered go first: once the entry is gone, a second try could not know them."""
+    questions = {question for version in (*services.ledger.past(entry), entry) for question in version.questions}
+    if keys := [forget(services.store, question) for question in questions for forget in (claims.forget, gaps.forget)]:
+        services.store.shred(keys)
+    services.ledger.purge(entry.entry_id)
+    services.index.shred(entry.entry_id)
+
+
+def _check_combination(changes: Mapping[str, Any]) -> None:
+    if not changes or changes.get("append") == "":
+        raise Invalid("there is nothing to change; give a field such as title, content or tags")
+    if ("find" in changes) != ("replace" in changes) or changes.get("find") == "":
+        raise Invalid("find and replace go together: the text that is there now, and what it becomes")
+    if len(ways := [name for name in ("content", "append", "find") if name in changes]) > 1:
+        raise Invalid(f"{' and '.join(ways)} both change the text; use one of them at a time")
+
+
+def _new_content(content: str, changes: Mapping[str, Any]) -> str | None:
+    if addition := changes.get("append"):
+        return content + ("" if content.endswith("\n") or addition[0].isspace() else "\n") + str(addition)
+    if wanted := changes.get("find"):
+        if (count := content.count(wanted)) != 1:
+            advice = "include more of the text around it" if count else "read the entry, and copy the text exactly"
+            raise Invalid(f"find {shown(wanted)} matches {count} times, and must match once; {advice}")
+        return content.replace(wanted, changes["replace"])
+    return changes.get("content")

@@ -1,0 +1,38 @@
+"""Bytes to text, however the file was saved."""
+
+import codecs
+
+import chardet
+
+from fleetbrain.core.identity import unix_lines
+from fleetbrain.readers.records import BINARY, NothingToIndex
+
+SAMPLE_BYTES = 65_536
+
+
+def decode_text(data: bytes, declared: str | None = None) -> str:
+    """With Unix line ends, and without a byte order mark or the end-of-file marks that old editors add."""
+    text = data.decode(encoding_of(data, declared), errors="replace")
+    return unix_lines(text).lstrip("\ufeff").rstrip("\x00\x1a")
+
+
+def encoding_of(data: bytes, declared: str | None = None) -> str:
+    """From all of a file or its start. Raises `NothingToIndex` if it is not text."""
+    # Not left to chardet, which takes a UTF-8 note that starts with "BM25" or "ID3", or holds colour codes, for binary.
+    if _is_utf8(data):
+        return "utf-8"
+    in_use = chardet.EncodingEra.MODERN_WEB
+    if (
+        found := declared
+        or chardet.detect(data, encoding_era=in_use, max_bytes=len(data), prefer_superset=True)["encoding"]
+    ):
+        return found
+    raise NothingToIndex(BINARY)
+
+
+def _is_utf8(data: bytes) -> bool:
+    """A few damaged characters do not make it another encoding."""
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(data, final=len(data) != SAMPLE_BYTES)
+    damaged = text.count("\ufffd") - data.count("\ufffd".encode())
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return damaged * 5 <= beyond_ascii and text.rstrip("\0").count("\0") * 100 <= len(text)  # UTF-16 is full of zeros.

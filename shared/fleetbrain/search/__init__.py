@@ -1,0 +1,1 @@
+"""Asking the brain: search, the verdict of `search_first`, claims and gaps."""

@@ -1,0 +1,120 @@
+"""Claims: the first agent to miss a question takes a short lease on researching it.
+
+Claims live in a fixed number of documents, chosen by the question, and each write drops what is over a day old. So they
+need no cleaning job, and one compare-and-swap decides a race.
+"""
+
+import re
+import time
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+
+from fleetbrain.core.documents import amend
+from fleetbrain.core.entry import Caller, Entry
+from fleetbrain.core.filters import Filters
+from fleetbrain.core.formats import known_fields
+from fleetbrain.core.identity import digest
+from fleetbrain.core.ledger import Ledger
+from fleetbrain.core.ports import Body, Store
+from fleetbrain.search.questions import question_key
+
+LEASE_SECONDS = 600
+CLAIM_ID = re.compile(r"claim-[0-9a-f]{24}")
+
+_KEPT_SECONDS = 86_400
+_KEPT_IN_A_DOCUMENT = 64
+_LONGEST_SUCCESSION = 20
+
+
+@dataclass(frozen=True)
+class Claim:
+    claim_id: str
+    query: str
+    agent_id: str
+    ship: str
+    expires: float
+    entry_id: str | None = None
+    """The answer. Cloud search trails a write, and this does not."""
+
+    @property
+    def open(self) -> bool:
+        return not self.entry_id and self.expires > time.time()
+
+    def held_by(self, caller: Caller) -> bool:
+        return (self.agent_id, self.ship) == (caller.agent_id, caller.ship)
+
+
+def claim_id_of(query: str, filters: str = "") -> str:
+    return f"claim-{question_key(query)}{digest(filters)[:8]}"
+
+
+def claims_on(store: Store, claim_id: str) -> dict[str, Claim]:
+    """Every claim on the same question, whatever its filters, by id."""
+    body, _ = store.get(_key(claim_id)) or ({}, None)
+    return {name: _claim(row) for name, row in body.items() if _same_question(name, claim_id)}
+
+
+def answer_to(ledger: Ledger, known: Iterable[Claim], filters: Filters) -> Entry | None:
+    """The entry that was stored for one of these claims, or the correction that has replaced it."""
+    for entry_id, query in {claim.entry_id: claim.query for claim in known if claim.entry_id}.items():
+        entry = ledger.get(entry_id)
+        if not entry or question_key(query) not in map(question_key, entry.questions):
+            continue  # The question has been taken off again, as `undo` does.
+        for _ in range(_LONGEST_SUCCESSION):
+            entry = ledger.get(entry.superseded_by) if entry and entry.superseded_by else entry
+        if entry and entry.active and filters.admits(entry):
+            return entry
+    return None
+
+
+def take(store: Store, claim_id: str, query: str, caller: Caller, *, seen: Claim | None) -> Claim:
+    """Take or renew a claim, and return what stands. An answer other than the one `seen` is never overwritten."""
+    mine = Claim(claim_id, query, caller.agent_id, caller.ship, time.time() + LEASE_SECONDS)
+
+    def edit(body: Body) -> Body:
+        standing = _claim(body[claim_id]) if claim_id in body else None
+        if standing and (standing != seen if standing.entry_id else standing.open and not standing.held_by(caller)):
+            return body
+        return _with(body, [mine])
+
+    return _claim(amend(store, _key(claim_id), edit)[claim_id])
+
+
+def answer(store: Store, query: str, entry_id: str, caller: Caller) -> None:
+    """Close every claim on this question. One is left even if nobody held any, for those who ask next."""
+    claim_id = claim_id_of(query)
+    answered = Claim(claim_id, query, caller.agent_id, caller.ship, time.time(), entry_id)
+
+    def edit(body: Body) -> Body:
+        names = {claim_id, *(name for name in body if _same_question(name, claim_id))}
+        return _with(body, [replace(answered, claim_id=name) for name in names])
+
+    amend(store, _key(claim_id), edit)
+
+
+def forget(store: Store, query: str) -> str:
+    """Remove every claim on this question. Returns the key of the document that held them."""
+    claim_id = claim_id_of(query)
+    amend(store, _key(claim_id), lambda body: {name: body[name] for name in body if not _same_question(name, claim_id)})
+    return _key(claim_id)
+
+
+def _claim(row: Body) -> Claim:
+    return Claim(**known_fields(Claim, row))
+
+
+def _with(body: Body, claims: list[Claim]) -> Body:
+    rows = {name: row for name, row in body.items() if CLAIM_ID.fullmatch(name)}
+    others = {name: value for name, value in body.items() if name not in rows}
+    rows |= {claim.claim_id: rows.get(claim.claim_id, {}) | asdict(claim) for claim in claims}
+    recent = [row for row in rows.values() if row["expires"] > time.time() - _KEPT_SECONDS]
+    recent.sort(key=lambda row: -row["expires"])
+    return others | {row["claim_id"]: row for row in recent[:_KEPT_IN_A_DOCUMENT]}
+
+
+def _same_question(one: str, other: str) -> bool:
+    return one[:-8] == other[:-8]
+
+
+def _key(claim_id: str) -> str:
+    return f"claims/{claim_id.removeprefix('claim-')[:3]}"

@@ -1,0 +1,117 @@
+"""Gaps: questions that found nothing, counted across agents.
+
+A question's hash picks one of a fixed number of small documents. So recording is one read and one write, agents seldom
+collide, and they cannot outgrow its bounds. Rewordings are put together when it is read.
+"""
+
+import base64
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fleetbrain.core.documents import amend, scan
+from fleetbrain.core.formats import known_fields
+from fleetbrain.core.ports import Body, Floats, Store
+from fleetbrain.retrieval.calibration import Calibration
+from fleetbrain.retrieval.vectors import pack, unpack
+from fleetbrain.search.questions import question_key
+
+DOCUMENTS = 64
+QUESTIONS_IN_A_DOCUMENT = 16
+KEPT_SECONDS = 30 * 86_400
+
+_PREFIX = "gaps/"
+_KEPT_AGENTS = 20
+_REWORDING_COSINE = 0.8
+
+
+@dataclass
+class Question:
+    query: str
+    filters: Body
+    count: int
+    agents: list[str]
+    last_asked: float
+    model: str | None = None
+    vector: str | None = None
+
+
+@dataclass
+class Gap:
+    """One question in all its wordings, the most asked first."""
+
+    wordings: list[Question] = field(default_factory=list)
+
+    @property
+    def count(self) -> int:
+        return sum(question.count for question in self.wordings)
+
+    @property
+    def last_asked(self) -> float:
+        return max(question.last_asked for question in self.wordings)
+
+    @property
+    def agents(self) -> list[str]:
+        return sorted({agent for question in self.wordings for agent in question.agents})
+
+
+def record(store: Store, query: str, filters: Body, agent_id: str, model: str | None, vector: Floats | None) -> None:
+    name = question_key(query)
+
+    def edit(body: Body) -> Body:
+        others = _recent(body)
+        known = others.pop(name, None) or {"query": query, "count": 0, "agents": []}
+        asked = {**known, "filters": filters, "count": known["count"] + 1, "last_asked": time.time()}
+        asked["agents"] = list(dict.fromkeys([*known["agents"], agent_id]))[:_KEPT_AGENTS]
+        if vector is not None:
+            asked |= {"model": model, "vector": base64.b64encode(pack(vector)).decode()}
+        # The newcomer always gets a place, or nothing could ever become frequent. The least asked makes room.
+        kept = sorted(others.items(), key=lambda item: (-item[1]["count"], -item[1]["last_asked"]))
+        unknown = {key: value for key, value in body.items() if not _is_question(key)}
+        return {**unknown, **dict(kept[: QUESTIONS_IN_A_DOCUMENT - 1]), name: asked}
+
+    amend(store, _key(name), edit)
+
+
+def forget(store: Store, query: str) -> str:
+    """Returns the key of the document that held the question."""
+    name = question_key(query)
+    amend(store, _key(name), lambda body: {key: question for key, question in body.items() if key != name})
+    return _key(name)
+
+
+def gaps(store: Store, model: str, calibration: Calibration) -> Iterator[Gap]:
+    """The most asked first."""
+    questions = [
+        Question(**known_fields(Question, row)) for body in scan(store, _PREFIX) for row in _recent(body).values()
+    ]
+    found: list[Gap] = []
+    comparable: list[Gap] = []
+    leads: list[Floats] = []
+    for question in sorted(questions, key=lambda question: (-question.count, question.last_asked)):
+        vector = unpack(base64.b64decode(question.vector))[0] if question.vector and question.model == model else None
+        cosines = calibration(np.array(leads) @ vector) if leads and vector is not None else np.zeros(1)
+        if cosines.max() >= _REWORDING_COSINE:
+            comparable[int(cosines.argmax())].wordings.append(question)
+            continue
+        found.append(Gap([question]))
+        if vector is not None:
+            comparable.append(found[-1])
+            leads.append(vector)
+    return iter(sorted(found, key=lambda gap: (-gap.count, -gap.last_asked)))
+
+
+def _recent(body: Body) -> Body:
+    oldest = time.time() - KEPT_SECONDS
+    return {name: row for name, row in body.items() if _is_question(name) and row["last_asked"] > oldest}
+
+
+def _is_question(name: str) -> bool:
+    return re.fullmatch("[0-9a-f]{16}", name) is not None
+
+
+def _key(name: str) -> str:
+    return f"{_PREFIX}{int(name, 16) % DOCUMENTS:02d}"

@@ -1,1 +1,0 @@
-"""The use cases. They are written once, against the ports, and serve both homes."""

@@ -1,0 +1,1 @@
+"""Mirroring sources into a brain: local folders, the drop zone and Directus."""

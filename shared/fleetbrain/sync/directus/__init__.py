@@ -1,0 +1,1 @@
+"""Directus as a source."""

@@ -1,0 +1,145 @@
+"""`index`: a local folder, file or JSONL file into a brain; and `--watch`."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fleetbrain.core.entry import Caller
+from fleetbrain.core.errors import BrainError, Invalid
+from fleetbrain.readers.files import File, file_records
+from fleetbrain.readers.folder import existing, local_file, printable, walk
+from fleetbrain.readers.kinds import kind_of
+from fleetbrain.readers.records import Record, Skipped
+from fleetbrain.services import Services
+from fleetbrain.sync.collections import all_collections, own
+from fleetbrain.sync.engine import Source, Sync, SyncReport
+
+_WATCH_MILLISECONDS = 300
+
+
+@dataclass(frozen=True)
+class IndexOptions:
+    collection: str | None = None
+    excludes: Sequence[str] = ()
+    prune: bool = False
+    adopt: bool = False
+    notes_only: bool = False
+    """Pass over every file that is not Markdown."""
+    mirror_records: bool = False
+    """Read a file as JSONL whatever its name, and remove the records that it no longer has."""
+
+
+class LocalSource:
+    """A path to index. It remembers the files that it has read, so that a second `sync` opens only changed ones."""
+
+    def __init__(self, path: str | Path, options: IndexOptions) -> None:
+        self.path = existing(path)
+        self._options = options
+        self._is_folder = self.path.is_dir()
+        self._is_records = not self._is_folder and (options.mirror_records or kind_of(self.path.name) == "jsonl")
+        name = options.collection or printable(self.path.name if self._is_folder else self.path.stem)
+        self.source = Source(
+            printable(str(self.path)), "file", name, insist=options.collection is not None, lenient=self._is_folder
+        )
+        self._read: dict[str, object] = {}
+
+    def sync(self, services: Services, caller: Caller, report: SyncReport) -> list[str]:
+        """Returns the ids of the entries that changed."""
+        existing(self.path)
+        found = list(walk(self.path, self._options.excludes)) if self._is_folder else [local_file(self.path)]
+        if self._options.notes_only:
+            found = [each for each in found if each.path.endswith(("/", ".")) or kind_of(each.path) == "markdown"]
+        if self._options.adopt and not self._is_records:
+            self._adopt(services)
+        sync = Sync(services, caller, self.source, adopt=self._options.adopt, report=report)
+        sync.take(self._records(services, sync, found))
+        if self._options.prune or self._options.mirror_records or not self._is_records:
+            sync.prune(may_empty=self._options.prune)
+        sync.finish()
+        self._read = {file.path: file.stamp for file in found if isinstance(file, File)}
+        return sync.changed
+
+    def may_hold(self, path: Path) -> bool:
+        """Whether a change at `path` could matter. The brain's own file may lie in the folder, and never does."""
+        if not path.is_relative_to(self.path):
+            return False
+        hidden = any(part.startswith(".") and part != ".gitignore" for part in path.relative_to(self.path).parts)
+        return not hidden and not path.name.endswith(("-wal", "-shm", ".db"))
+
+    def _adopt(self, services: Services) -> None:
+        """A folder that was renamed as well as moved must not become a second collection."""
+        services.store.create()
+        known = {each.name: Path(each.source) for each in all_collections(services.store)}
+        orphans = [name for name, source in known.items() if source.is_absolute() and not source.exists()]
+        if orphans and self.source.collection not in known:
+            raise Invalid(
+                f"there is no collection {self.source.collection!r} to adopt; add --collection {orphans[0]!r}"
+            )
+        own(services.store, self.source.collection, self.source.location, adopt=True)
+
+    def _records(self, services: Services, sync: Sync, found: Sequence[File | Skipped]) -> Iterator[Record | Skipped]:
+        records = 0
+        for done, file in enumerate(found, 1):
+            if isinstance(file, Skipped):
+                yield file
+            elif self._read.get(file.path) == file.stamp:
+                sync.keep(file.path)
+            else:
+                for record in file_records(file, as_records=self._is_records):
+                    yield record
+                    records += 1
+                    if self._is_records:
+                        services.progress("Reading", records, None)
+            if not self._is_records:
+                services.progress("Reading", done, len(found))
+
+
+def index_sources(
+    services: Services, caller: Caller, sources: Sequence[LocalSource], *, embed: bool = True
+) -> SyncReport:
+    """Everything is stored, and found by keyword, before the slow work of embedding starts."""
+    report = SyncReport()
+    changed = [entry_id for source in sources for entry_id in source.sync(services, caller, report)]
+    if embed:
+        embed_synced(services, changed, report)
+    return report
+
+
+def embed_synced(services: Services, changed: Sequence[str], report: SyncReport) -> None:
+    """With whatever an interrupted run left pending."""
+    report.warnings += services.schedule.index_after_write(
+        list(dict.fromkeys([*services.index.pending(), *changed])), slow=True
+    ).warnings
+
+
+def watch(
+    services: Services,
+    caller: Caller,
+    sources: Sequence[LocalSource],
+    tell: Callable[[SyncReport | BrainError], None],
+    stop: threading.Event | None = None,
+) -> None:
+    """Sync now, and again after every change, until stopped. Only the first sync's failure is fatal."""
+    import watchfiles
+
+    # A file's folder is watched in its place, since editors save by replacing the file.
+    paths = {source.path if source.path.is_dir() else source.path.parent for source in sources}
+    changes = watchfiles.watch(
+        *paths,
+        watch_filter=None,
+        debounce=_WATCH_MILLISECONDS,
+        stop_event=stop,
+        rust_timeout=_WATCH_MILLISECONDS,
+        yield_on_timeout=True,
+        ignore_permission_denied=True,
+    )
+    next(changes, None)  # Watching begins before the first sync, so no edit falls between the two.
+    tell(index_sources(services, caller, sources))
+    services.schedule.start_background()
+    for changed in changes:
+        if any(source.may_hold(Path(path)) for _, path in changed for source in sources):
+            try:
+                tell(index_sources(services, caller, sources))
+            except BrainError as error:
+                tell(error)
