@@ -38,7 +38,8 @@ def serve_until_stopped(services: Services, keyless: Caller, listener: socket.so
     # A search lets go of the interpreter hundreds of times, and beside a long ingest would wait 5 ms for it each time.
     sys.setswitchinterval(0.0002)
     services.schedule.start_background()
-    threading.Thread(target=_warm_up, args=[services], daemon=True).start()
+    warm_up = threading.Thread(target=_warm_up, args=[services], daemon=True)
+    warm_up.start()
     gate = Gate(services.store, keyless if is_loopback(listener.getsockname()[0]) else None)
     config = uvicorn.Config(
         create_app(services, gate),
@@ -46,7 +47,10 @@ def serve_until_stopped(services: Services, keyless: Caller, listener: socket.so
         access_log=False,
         timeout_graceful_shutdown=limits.ANSWER_SECONDS + 1,
     )
-    uvicorn.Server(config).run([listener])
+    try:
+        uvicorn.Server(config).run([listener])
+    finally:
+        warm_up.join(limits.ANSWER_SECONDS)  # Python aborts if it exits while a daemon thread is inside the model.
 
 
 def _warm_up(services: Services) -> None:
