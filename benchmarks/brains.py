@@ -13,7 +13,7 @@ from fleetbrain.backends.sqlite.backend import SqliteBackend
 from fleetbrain.core.documents import batched
 from fleetbrain.core.entry import Caller, Entry
 from fleetbrain.core.identity import digest
-from fleetbrain.core.ports import Chunk, Embedder, Floats
+from fleetbrain.core.ports import Chunk, Embedder, Floats, Tokens
 from fleetbrain.core.settings import Settings
 from fleetbrain.indexing.chunking import passages
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL, load_embedder
@@ -40,6 +40,12 @@ class CachedEmbedder:
 
     def token_starts(self, text: str) -> list[int]:
         return self._model.token_starts(text)
+
+    def known_tokens(self, text: str) -> list[str]:
+        return self._model.known_tokens(text)
+
+    def read(self, text: str) -> Tokens:
+        return self._model.read(text)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         return self._cached("passage", texts, self._model.embed)

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fleetbrain.retrieval.query import DEFAULT_THRESHOLD
-from fleetbrain.retrieval.ranking import FOUND_SCORE
 
 _PEERS = ("#cbd2d9", "#9aa5b1", "#616e7c")
 _OURS, _FOREIGN = "#1f6feb", "#d97706"
@@ -39,7 +38,7 @@ def _scores(axes: Axes, own: Sequence[float], foreign: Sequence[float]) -> None:
     for scores, label, colour in ((foreign, "other sets' questions", _FOREIGN), (own, "the set's own", _OURS)):
         axes.hist(scores, np.linspace(0, 1, 51), density=True, label=label, color=colour, alpha=0.75)
     axes.set(xlim=(0, 1), ylim=(0, axes.get_ylim()[1] * 1.25), yticks=[])
-    for line, name in ((DEFAULT_THRESHOLD, " threshold"), (FOUND_SCORE, " found")):
+    for line, name in ((DEFAULT_THRESHOLD, " threshold"),):
         axes.axvline(line, color="black", linewidth=0.8, linestyle="--")
         axes.text(line, 0.94, name, transform=axes.get_xaxis_transform())
     axes.set_title('Saying "nothing": the top score of each question', loc="left")

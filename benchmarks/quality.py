@@ -1,6 +1,6 @@
-"""Ranking, saying "nothing", and verdicts on labelled sets, all through the public tools."""
+"""Ranking and saying "nothing" on labelled sets, all through the public tools."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -20,7 +20,6 @@ from fleetbrain.retrieval.embedding import DEFAULT_MODEL
 from fleetbrain.services import Services
 
 MODES = ("hybrid", "keyword", "semantic")
-VERDICTS = ("found", "weak", "missing")
 
 
 @dataclass
@@ -32,9 +31,6 @@ class Tally:
     top_scores: list[float] = field(default_factory=list)
     foreign_scores: list[float] = field(default_factory=list)
     near_miss_scores: list[float] = field(default_factory=list)
-    verdicts: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    answered: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
-    """By verdict: whether a labelled answer was among its results."""
 
 
 def main() -> None:
@@ -71,13 +67,11 @@ def measure(corpus: Corpus, foreign: Sequence[str], embedder: Embedder, folder: 
             entries = [brain.get_entry(collection=corpus.name, id=name).entry_id for name in question.relevant]
             with _without(services, entries):
                 tally.near_miss_scores.append(_top_score(brain, question.text))
-                tally.verdicts["answer removed"].append(brain.search_first(question.text, claim=False).verdict)
         for text in foreign:
             for mode in MODES:
                 empty = not brain.search_brain(text, mode=mode, limit=1)
                 tally.silence[f"`{mode}`: other sets' questions with `[]`"].append(empty)
             tally.foreign_scores.append(_top_score(brain, text))
-            tally.verdicts["from another set"].append(brain.search_first(text, claim=False).verdict)
 
 
 def _ask(brain: Brain, question: Question, tally: Tally) -> None:
@@ -88,9 +82,6 @@ def _ask(brain: Brain, question: Question, tally: Tally) -> None:
         tally.ranking[f"`{mode}`, default threshold"].append(ndcg([hit.id for hit in passing], relevant))
         tally.silence[f"`{mode}`: own questions with a hit"].append(bool(passing))
     tally.top_scores.append(_top_score(brain, text))
-    first = brain.search_first(text, claim=False)
-    tally.verdicts["answer stored"].append(first.verdict)
-    tally.answered[first.verdict].append(any(hit.id in relevant for hit in first.results))
 
 
 def _top_score(brain: Brain, text: str) -> float:
@@ -125,14 +116,6 @@ def show(tallies: dict[str, Tally]) -> None:
     silence = [row(name, lambda tally, name: mean(tally.silence[name]), ".1%") for name in sorted(first.silence)]
     near = row("near-miss AUROC of the top score", lambda it, _: auroc(it.top_scores, it.near_miss_scores), ".3f")
     table(["at the default threshold", *tallies, "mean"], [*silence, near])
-
-    def share(asked: str, verdict: str) -> str:
-        return f"{mean(Counter(it.verdicts[asked])[verdict] / len(it.verdicts[asked]) for it in tallies.values()):.1%}"
-
-    rows = [[asked, *(share(asked, verdict) for verdict in VERDICTS)] for asked in first.verdicts]
-    answered = [[each for tally in tallies.values() for each in tally.answered[verdict]] for verdict in VERDICTS]
-    rows.append(["answer stored: it is among the results", *(f"{mean(each or [0]):.1%}" for each in answered)])
-    table(["question", *(f"`{verdict}`" for verdict in VERDICTS)], rows)
 
 
 def plot(tallies: dict[str, Tally], path: Path) -> None:

@@ -6,6 +6,7 @@ import zlib
 
 import numpy as np
 
+from fleetbrain.core.ports import Tokens
 from fleetbrain.retrieval.analysis import STOP_WORDS, phrase
 from fleetbrain.retrieval.vectors import unit
 
@@ -23,6 +24,13 @@ class FakeEmbedder:
 
     def token_starts(self, text):
         return [match.start() for match in re.finditer(r"\w{1,12}|[^\w\s]", text)]
+
+    def known_tokens(self, text):
+        return text.split()
+
+    def read(self, text):
+        spans = [match.span() for match in re.finditer(r"\w+", text)] or [(0, 0)]
+        return Tokens(spans, np.array([6 * self.embed_query(text[start:end]) for start, end in spans]))
 
     def embed(self, texts):
         time.sleep(self.delay)

@@ -15,7 +15,7 @@ from tests.helpers import ROOT, write_files
 WITHOUT_PEERS = """
 import runpy, sys
 from unittest.mock import MagicMock
-for peer in ("bm25s", "lancedb", "lancedb.index", "matplotlib.axes", "matplotlib.figure", "pyarrow"):
+for peer in "bm25s lancedb lancedb.index matplotlib.axes matplotlib.figure pyarrow scipy".split():
     sys.modules[peer] = MagicMock()
 runpy.run_module(f"benchmarks.{sys.argv.pop(1)}", run_name="__main__")
 """

@@ -7,6 +7,7 @@ from pydantic import Field
 from fleetbrain.core import limits
 
 Query = Annotated[str, Field(max_length=limits.QUERY_CHARS)]
+Question = Annotated[str, Field(max_length=limits.QUESTION_CHARS)]
 Limit = Annotated[int, Field(ge=1, le=limits.RESULTS)]
 Offset = Annotated[int, Field(ge=0)]
 Count = Annotated[int, Field(ge=1)]
@@ -47,8 +48,9 @@ class Changes(TypedDict, total=False):
     tags: Tags | None
     lifecycle: Label | None
     expires_at: Label | None
+    review_after: Label | None
     source_url: Address | None
-    answers: Query | None
+    answers: Question | None
     append: str
     find: str
     replace: str

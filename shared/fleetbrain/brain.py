@@ -6,6 +6,7 @@ import functools
 import inspect
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack, cast
 
@@ -21,6 +22,7 @@ from fleetbrain.arguments import (
     Limit,
     Offset,
     Query,
+    Question,
     Scoping,
     Tags,
     Threshold,
@@ -29,6 +31,7 @@ from fleetbrain.core.entry import Caller, Scope
 from fleetbrain.core.errors import Invalid
 from fleetbrain.entries import read
 from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode
+from fleetbrain.search import claims
 from fleetbrain.search.browse import browse
 from fleetbrain.services import Services
 from fleetbrain.tools import TOOLS, Arguments, Tool
@@ -40,11 +43,11 @@ if TYPE_CHECKING:
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-def tool(scope: Scope, *, destructive: bool = False) -> Callable[[Method], Method]:
+def tool(scope: Scope, *, destructive: bool = False, operator: bool = False) -> Callable[[Method], Method]:
     """Enter a method in the table of tools, and send its calls through `Brain._call`."""
 
     def declare(method: Method) -> Method:
-        declared = TOOLS[method.__name__] = Tool(method, scope, destructive)
+        declared = TOOLS[method.__name__] = Tool(method, scope, destructive, operator)
         parameters = list(inspect.signature(method).parameters.values())[1:]
         positional = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
 
@@ -82,9 +85,8 @@ class Brain:
     @classmethod
     def open(cls, target: str | os.PathLike[str] | None = None, *, key: str | None = None) -> Self:
         """Open a file, an `http(s)://` address or `s3://BUCKET`; by default, what the environment names."""
-        return cls(
-            open_target(environment.target() if target is None else os.fspath(target), key), environment.caller()
-        )
+        place = open_target(environment.target() if target is None else os.fspath(target), key)
+        return cls(place, replace(environment.caller(), client=environment.this_process()))
 
     def close(self) -> None:
         self._place.close()
@@ -97,13 +99,19 @@ class Brain:
 
     @tool("read")
     def search_first(
-        self, query: Query, *, limit: Limit = 5, claim: bool = True, **filters: Unpack[FilterArguments]
+        self,
+        query: Question,
+        *,
+        limit: Limit = 5,
+        claim: bool = True,
+        literal: bool = False,
+        **filters: Unpack[FilterArguments],
     ) -> results.Verdict:
-        """Ask this before any web search. Returns a verdict (found, weak, missing, claimed), hits and the next step.
-        On weak or missing you hold a 10-minute claim, so that other agents do not research the same question."""
+        """Ask this before any web search: a question, or a pasted error. Returns a verdict (found, weak, missing,
+        claimed), hits and the next step. On weak or missing you hold a 10-minute claim, so that other agents wait."""
         from fleetbrain.search.search_first import search_first
 
-        return search_first(self._services, self._caller, query, filters, limit=limit, claim=claim)
+        return search_first(self._services, self._caller, query, filters, limit=limit, claim=claim, literal=literal)
 
     @tool("read")
     def search_brain(
@@ -115,10 +123,11 @@ class Brain:
         mode: Mode = "hybrid",
         full: bool = False,
         max_tokens: Count | None = None,
+        literal: bool = False,
         **filters: Unpack[FilterArguments],
     ) -> list[results.Hit]:
         """Search by meaning and keywords; best first, scored 0 to 1. An empty list means nothing relevant is stored.
-        A "quoted phrase" must occur; -word must not. since and until take ISO dates or ages such as 7d."""
+        A "quoted phrase" must occur and -word must not, unless literal. since and until take dates or ages (7d)."""
         from fleetbrain.search.search_brain import search_brain
 
         return search_brain(
@@ -131,6 +140,7 @@ class Brain:
             mode=mode,
             full=full,
             max_tokens=max_tokens,
+            literal=literal,
         )
 
     @tool("read")
@@ -142,6 +152,7 @@ class Brain:
         *,
         limit: Limit = 20,
         offset: Offset = 0,
+        literal: bool = False,
         **filters: Unpack[Scoping],
     ) -> list[results.Hit]:
         """List a category, newest first, or search within it. Categories: knowledge, project_doc, session_record,
@@ -153,7 +164,7 @@ class Brain:
             return browse(self._services, scoped, limit, offset)
         from fleetbrain.search.search_brain import search_page
 
-        return search_page(self._services, query, scoped, limit, offset)
+        return search_page(self._services, query, scoped, limit, offset, literal=literal)
 
     @tool("read")
     def get_recent(
@@ -198,9 +209,10 @@ class Brain:
         library: Label | None = None,
         lifecycle: Label | None = None,
         expires_at: Label | None = None,
+        review_after: Label | None = None,
         source_url: Address | None = None,
         supersedes: Label | None = None,
-        answers: Query | None = None,
+        answers: Question | None = None,
     ) -> results.Ingested:
         """Store what you learned, for every agent. Send content: self-contained Markdown on one topic. answers takes
         your claim_id or the question. supersedes takes the id of an entry that this corrects. Safe to repeat."""
@@ -216,6 +228,7 @@ class Brain:
             library=library,
             lifecycle=lifecycle,
             expires_at=expires_at,
+            review_after=review_after,
             source_url=source_url,
             supersedes=supersedes,
             answers=answers,
@@ -238,6 +251,18 @@ class Brain:
         from fleetbrain.entries.edit import delete
 
         return delete(self._services, self._caller, entry_id, purge=purge)
+
+    @tool("write", operator=True)
+    def restore_entry(self, entry_id: Label, *, version: Count | None = None) -> results.Entry:
+        """Write an earlier version again, as a new one. By default it is the last that was not deleted."""
+        from fleetbrain.entries.edit import restore
+
+        return restore(self._services, self._caller, entry_id, version)
+
+    @tool("write", operator=True)
+    def release_claim(self, claim_id: Label) -> results.Released:
+        """Give up a claim, so that the next agent to ask takes it."""
+        return results.Released(released=claims.release(self._services.store, claim_id, self._caller))
 
     @tool("read")
     def get_gaps(self, limit: Limit = 20) -> list[results.Gap]:
@@ -296,7 +321,7 @@ class Brain:
         if isinstance(self._place, Services):
             result = tool.method(self, **arguments)
         else:
-            result = tool.from_json(self._place.call(tool.name, arguments))
+            result = tool.from_json(self._place.call(tool.name, arguments, self._caller.client))
         if warnings and isinstance(result, results.Ingested):
             return result.model_copy(update={"warnings": warnings + result.warnings})
         return result

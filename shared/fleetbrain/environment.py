@@ -9,6 +9,8 @@ import platformdirs
 
 from fleetbrain.core.entry import Caller
 
+_STARTED = os.urandom(6).hex()
+
 
 def target() -> str:
     return _first("FLEETBRAIN_TARGET", "SP_CLOUD_UB_URL") or str(platformdirs.user_data_path("fleetbrain") / "brain.db")
@@ -46,6 +48,11 @@ def caller() -> Caller:
     """The author of writes that come without a key."""
     agent = _first("FLEETBRAIN_AGENT", "SP_AGENT_ID") or _user()
     return Caller(agent, _first("FLEETBRAIN_SHIP", "SP_SHIP_ID") or platform.node() or "unknown")
+
+
+def this_process() -> str:
+    """A name for it among the clients of a brain. Containers share process ids, and a fork shares the random part."""
+    return f"{os.getpid()}-{_STARTED}"
 
 
 def _user() -> str:

@@ -10,6 +10,10 @@ Omitted = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 """None in Python where the JSON leaves the field out."""
 
 
+Reason = Literal["related", "differs", "stale", "disputed", "conflict"]
+"""Why the best entry is no answer."""
+
+
 class Result(BaseModel):
     # Unknown fields are ignored, so that this client keeps working with a newer server.
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -32,6 +36,13 @@ class Hit(Result):
     updated_at: Omitted[str] = None
     collection: Omitted[str] = None
     id: Omitted[str] = None
+    question: Omitted[str] = None
+    library: Omitted[str] = None
+    source_url: Omitted[str] = None
+    expires_at: Omitted[str] = None
+    review_after: Omitted[str] = None
+    agent_id: Omitted[str] = None
+    differs: Omitted[list[str]] = None
 
 
 class Entry(Result):
@@ -54,6 +65,7 @@ class Entry(Result):
     library: Omitted[str] = None
     lifecycle: Omitted[str] = None
     expires_at: Omitted[str] = None
+    review_after: Omitted[str] = None
     source_url: Omitted[str] = None
     collection: Omitted[str] = None
     id: Omitted[str] = None
@@ -81,7 +93,10 @@ class Similar(Result):
 
 
 class Ingested(Result):
-    """The entry is stored. `similar` is null if the index did not answer in time."""
+    """The entry is stored. `similar` is null if the index did not answer in time.
+
+    `active` is there only when it is false: searches will not find this text, and a warning says why.
+    """
 
     entry_id: str
     title: str
@@ -91,6 +106,7 @@ class Ingested(Result):
     duplicate: bool
     similar: list[Similar] | None
     warnings: list[str]
+    active: Omitted[bool] = None
 
 
 class Deleted(Result):
@@ -124,16 +140,23 @@ class Verdict(Result):
     results: list[Hit]
     next_step: str
     claim: Claim | None
+    reason: Omitted[Reason] = None
+
+
+class Released(Result):
+    released: bool
 
 
 class Gap(Result):
-    """A question that found nothing, counted with its rewordings."""
+    """A question that the brain could not answer, counted with its rewordings."""
 
     query: str
     count: int
     agents: list[str]
     last_asked: str
     filters: Omitted[dict[str, Any]] = None
+    verdict: Omitted[Literal["weak", "missing"]] = None
+    wordings: Omitted[list[str]] = None
 
 
 class NoteRef(Result):

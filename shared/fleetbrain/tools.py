@@ -24,6 +24,8 @@ class Tool:
     method: Callable[..., Any]
     scope: Scope
     destructive: bool
+    operator: bool
+    """For people and programs. MCP leaves it out, since agents pay for each tool that is listed."""
 
     @property
     def name(self) -> str:

@@ -1,5 +1,6 @@
 """Superseding, and undoing an agent."""
 
+import itertools
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -37,7 +38,6 @@ def test_a_correction_that_cannot_stand_writes_nothing(brain):
     new = brain.ingest_fragment("Two.", supersedes=old).entry_id
     for text, target, error, message in [
         ("Three.", old, Conflict, new),
-        ("One.", new, Conflict, "cycle"),
         ("Two.", new, Conflict, "already"),
         ("Three.", "ub-000000000000", NotFound, "no entry"),
     ]:
@@ -147,3 +147,62 @@ def test_undo_on_the_command_line(monkeypatch):
         {"entry_id": entry_id, "title": "Nonsense.", "action": "delete"}
     ]
     assert (run_json("list"), run_json("undo", "--agent", "bad", "--since", since)["reverted"]) == ([], [])
+
+
+@both_homes
+def test_a_correction_inherits_what_it_leaves_out(brain):
+    question = "How often do we rotate signing keys?"
+    fields = {"library": "acme", "category": "project_doc", "tags": "keys", "title": "Key rotation"}
+    old = brain.ingest_fragment("Every 90 days.", answers=question, source_url="https://example.org", **fields)
+    new = brain.get_entry(brain.ingest_fragment("Every 30 days.", supersedes=old.entry_id).entry_id)
+    assert {name: getattr(new, name) for name in fields} == fields
+    assert (new.answers, new.source_url) == ([question], None)
+    verdict = brain.search_first("how frequently are signing keys rotated", library="acme")
+    assert (verdict.verdict, ids(verdict.results)) == ("found", [new.entry_id])
+
+
+def test_a_correction_does_not_inherit_a_title_that_states_the_old_value(brain):
+    old = brain.ingest_fragment("The timeout is 30 seconds.", title="Timeout of 30 s", tags="a").entry_id
+    new = brain.get_entry(brain.ingest_fragment("The timeout is 90 seconds.", supersedes=old, tags="b").entry_id)
+    assert (new.title, new.tags) == ("The timeout is 90 seconds.", "b")
+
+
+@both_homes
+def test_a_value_may_return_to_an_earlier_one(fake_services):
+    brain, latest = agent(fake_services, "ada"), None
+    for workers in (6, 8, 6, 8, 6):
+        text = f"The pool has {workers} workers."
+        stored, again = (brain.ingest_fragment(text, supersedes=latest) for _ in "12")
+        assert (stored.duplicate, again.duplicate, again.entry_id) == (False, True, stored.entry_id)
+        assert [hit.content for hit in brain.get_recent()] == [text]
+        latest = stored.entry_id
+    assert brain.ingest_fragment("The pool has 6 workers.").entry_id == latest
+    replaced = brain.ingest_fragment("The pool has 8 workers.")
+    assert (replaced.active, f"supersedes={latest}" in replaced.warnings[0]) == (False, True)
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))), ids=str)
+def test_only_the_newest_entry_of_a_chain_is_active_whatever_is_deleted(fake_services, order):
+    brain, chain = agent(fake_services, "ada"), []
+    for number in range(4):
+        chain.append(brain.ingest_fragment(f"Value {number}.", supersedes=chain[-1] if chain else None).entry_id)
+    for entry_id in [chain[at + 1] for at in order]:
+        brain.delete_entry(entry_id)
+        chain.remove(entry_id)
+        assert ids(brain.get_recent()) == chain[-1:]
+
+
+@both_homes
+def test_deleted_text_says_that_it_is_not_active_and_can_be_restored(fake_services):
+    brain = agent(fake_services, "ada")
+    old = brain.ingest_fragment("The pool has 6 workers.").entry_id
+    new = brain.ingest_fragment("The pool has 8 workers.", supersedes=old).entry_id
+    brain.update_entry(new, append="Or so.")
+    brain.delete_entry(new)
+    again = brain.ingest_fragment("The pool has 8 workers.")
+    assert (again.active, f"fleetbrain restore {new}" in again.warnings[0]) == (False, True)
+    assert brain.restore_entry(new).content.endswith("Or so.")
+    assert ids(brain.get_recent()) == [new]
+    assert (brain.restore_entry(new, version=1).content, len(brain.get_history(new))) == ("The pool has 8 workers.", 5)
+    with pytest.raises(NotFound, match="no version 3"):
+        brain.restore_entry(new, version=3)

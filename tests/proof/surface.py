@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import json
+import re
 from pathlib import Path
 
 import click
@@ -21,6 +22,15 @@ PINNED = Path(__file__).with_name("surface.txt")
 def surface():
     programs = [*command_lines("fleetbrain", main.cli), *command_lines("local-brain-search", local_brain_search.cli)]
     return {*python_lines(), *programs, *search_tool_lines(), *http_lines(), *mcp_lines()}
+
+
+def widens(new, old):
+    """Whether a line keeps an older one's promise: it takes longer text, or more optional arguments at its end."""
+    if old.startswith("python ") and new.startswith(old.removesuffix(")") + ", "):
+        return all("=" in each for each in new[len(old) + 1 :].split(", "))
+    length = re.compile(r"(?<=maxLength:)\d+")
+    lengths = zip(length.findall(new), length.findall(old), strict=False)
+    return length.sub("", new) == length.sub("", old) and all(int(now) >= int(then) for now, then in lengths)
 
 
 def python_lines():
@@ -80,6 +90,8 @@ def http_lines():
 
 def mcp_lines():
     for name, tool in TOOLS.items():
+        if tool.operator:
+            continue
         yield f"mcp {name} {tool.scope}{' destructive' if tool.destructive else ''}"
         yield from field_lines(f"mcp {name}", brief_schema(tool))
 

@@ -78,8 +78,19 @@ class Run:
         entry_id, entry, refusal = self.pick()
         if self.attempt(refusal, lambda: self.brain.delete_entry(entry_id)):
             entry.deleted, entry.version = True, entry.version + 1
-            if (old := self.entries.get(entry.predecessor)) and old.successor == entry_id:
-                old.successor, old.version = None, old.version + 1
+            self.hand_on(entry)
+
+    def hand_on(self, deleted):
+        """What a deleted correction replaced is replaced by the next one that stands, if any does."""
+        while old := self.entries.get(deleted.predecessor):
+            if old.successor and self.entries[old.successor].deleted:
+                heir = deleted.successor
+                while heir and self.entries[heir].deleted:
+                    heir = self.entries[heir].successor
+                old.successor, old.version = heir, old.version + 1
+            if not old.deleted:
+                break
+            deleted = old
 
     def sync(self):
         wanted = {name: self.chance.choice(WORDS[:2]) for name in FILES if self.chance.random() < 0.7}

@@ -18,12 +18,14 @@ from fleetbrain.core.entry import Caller
 from fleetbrain.wiring import open_services
 from tests.helpers import ROOT, agent, both_homes
 from tests.proof.make_format1 import FOLDER
-from tests.proof.surface import PINNED, surface
+from tests.proof.surface import PINNED, surface, widens
 
 
 def test_the_public_surface_changes_only_on_purpose():
     pinned, present = set(PINNED.read_text().splitlines()), surface()
-    assert pinned - present == set(), "These are released, and must keep working."
+    assert {line for line in pinned - present if not any(widens(each, line) for each in present)} == set(), (
+        "These are released, and must keep working."
+    )
     assert present - pinned == set(), "To promise these for ever, run `python -m tests.proof.surface`."
 
 

@@ -152,7 +152,56 @@ def test_an_id_or_an_exact_title_comes_first(brain):
 def test_an_exact_title_is_not_read_as_an_exclusion(brain):
     stored = store(brain, "tar -xzf backup.tgz")
     assert ids(brain.search_brain("tar -xzf backup.tgz")) == ids(brain.search_brain('how to run "tar -xzf"')) == stored
-    assert "-word" in brain.search_first("how to run tar -xzf").next_step
+    assert brain.search_first("how to run tar -xzf").verdict == "found"
+
+
+@both_homes
+def test_a_dash_never_excludes_an_entry_that_holds_the_flag_itself(brain):
+    flag, word, joined = store(brain, "Unpack with tar -xzf.", "For tar, xzf means unpack.", "A tar pre-xzf step.")
+    assert ids(brain.search_brain("unpack tar -xzf")) == [flag]
+    assert ids(brain.search_by_category("knowledge", query="tar -xzf")) == [flag]
+    assert set(ids(brain.search_brain("tar -xzf", literal=True))) == {flag, word, joined}
+    assert ids(brain.search_brain('"means unpack" tar -xzf')) == []
+
+
+def test_literal_reads_quotes_as_text(brain):
+    stored = store(brain, "The nightly job fails when the disk is full.")
+    query = 'nightly job "fails with" disk full'
+    assert brain.search_brain(query) == []
+    assert ids(brain.search_brain(query, literal=True)) == stored
+    assert ids(brain.search_by_category("knowledge", query=query, literal=True)) == stored
+
+
+def test_a_reworded_chinese_question_finds_its_entry_and_another_does_not(brain):
+    upload, reset = store(
+        brain, "简单上传的单个文件最大为 5 GB，更大的文件要用分片上传。", "测试环境的数据库每周日凌晨三点重置。"
+    )
+    assert ids(brain.search_brain("测试环境数据库多久重置一次")) == [reset]
+    assert ids(brain.search_first("上传的文件最大可以多大").results) == [upload]
+    assert brain.search_brain("周末去哪里吃火锅比较好") == []
+
+
+@both_homes
+def test_a_script_that_the_model_cannot_read_is_searched_by_its_words(brain):
+    arabic, thai, russian = store(
+        brain,
+        "يتم إجراء النسخ الاحتياطي لقاعدة البيانات كل ليلة",
+        "สำรองฐานข้อมูลทุกคืนเวลาตีสอง",
+        "Резервная копия базы создаётся каждую ночь",
+    )
+    for mode in ("hybrid", "semantic"):
+        for cooking in (
+            "ما هي أفضل طريقة لطبخ الأرز",
+            "วิธีทำต้มยำกุ้ง",
+            "как приготовить борщ дома",
+            "おいしいカレーのつくりかた",
+        ):
+            assert brain.search_brain(cooking, mode=mode) == []
+        for query, wanted in (("النسخ الاحتياطي", arabic), ("สำรองฐานข้อมูล", thai), ("резервная копия", russian)):
+            assert ids(brain.search_brain(query, mode=mode)) == [wanted]
+    assert brain.search_first("ما هي أفضل طريقة لطبخ الأرز").verdict == "missing"
+    assert brain.ingest_fragment("يطبخ الأرز في الماء المغلي لمدة عشرين دقيقة").similar == []
+    assert brain.get_connections(arabic).semantic == []
 
 
 def test_tags_are_searchable_text(brain):

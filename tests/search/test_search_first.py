@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fleetbrain import Unavailable
+from fleetbrain import Forbidden, Invalid, Unavailable
 from fleetbrain.core.settings import Settings
 from fleetbrain.search import claims, gaps
-from tests.helpers import agent, both_homes, ids, later
+from tests.helpers import agent, both_homes, ids, later, run_json
 
 QUESTION = "How often do we rotate signing keys?"
 ANSWER = "Every 90 days, on the first Tuesday of the quarter."
@@ -99,6 +99,86 @@ def test_gaps_count_rewordings_across_agents_until_they_are_answered(services):
     assert [gap.query for gap in bo.get_gaps()] == ["Where is the office?"]
     ada.ingest_fragment("The office is in Lisbon.")
     assert bo.get_gaps() == []
+
+
+@both_homes
+def test_a_rewording_joins_the_claim_and_a_near_miss_does_not(services):
+    ada, bo, cy = (agent(services, name) for name in ("ada", "bo", "cy"))
+    claim = ada.search_first("What is the staging database port?").claim
+    joined = bo.search_first("Which port does the staging database use?")
+    assert (joined.verdict, joined.claim) == ("claimed", claim)
+    assert cy.search_first("What is the production database port?").claim.agent_id == "cy"
+    assert [(gap.count, gap.wordings, gap.verdict) for gap in ada.get_gaps()] == [
+        (2, ["What is the staging database port?", "Which port does the staging database use?"], "missing"),
+        (1, ["What is the production database port?"], "missing"),
+    ]
+    stored = ada.ingest_fragment("5433", answers=claim.claim_id)
+    answered = bo.search_first("Which port does the staging database use?")
+    assert (answered.verdict, answered.results[0].entry_id) == ("found", stored.entry_id)
+    assert [gap.query for gap in ada.get_gaps()] == ["What is the production database port?"]
+
+
+@both_homes
+def test_of_rewordings_asked_at_once_one_gets_the_claim(services):
+    wordings = [QUESTION, "How frequently are signing keys rotated?", "How often are our signing keys rotated"] * 2
+    with ThreadPoolExecutor(6) as pool:
+        verdicts = pool.map(lambda at: agent(services, f"agent{at}").search_first(wordings[at]).verdict, range(6))
+    assert sorted(verdicts) == ["claimed"] * 5 + ["missing"]
+
+
+def test_a_one_off_command_renews_its_own_claim(path):
+    run_json("add", "The office is in Lisbon.", "--brain", path)
+    assert [run_json("ask", QUESTION, "--brain", path)["verdict"] for _ in range(2)] == ["missing"] * 2
+
+
+def test_a_claim_is_released_by_its_holder_or_an_admin(local):
+    ada, bo = agent(local, "ada"), agent(local, "bo")
+    claim_id = ada.search_first(QUESTION).claim.claim_id
+    with pytest.raises(Forbidden, match="held by ada"):
+        bo.release_claim(claim_id)
+    with pytest.raises(Invalid, match="not a claim id"):
+        ada.release_claim(QUESTION)
+    assert [ada.release_claim(claim_id).released for _ in range(2)] == [True, False]
+    assert bo.search_first(QUESTION).claim.agent_id == "bo"
+    assert agent(local, "root", "admin").release_claim(claim_id).released
+
+
+@both_homes
+@pytest.mark.parametrize("named_by", ["claim", "question"])
+def test_an_answer_is_stored_where_its_claim_was_asked(services, named_by):
+    ada = agent(services, "ada")
+    claim_id = ada.search_first(QUESTION, library="acme", tags="keys").claim.claim_id
+    first, again = (ada.ingest_fragment(ANSWER, answers=claim_id if named_by == "claim" else QUESTION) for _ in "12")
+    assert again.entry_id == first.entry_id
+    assert ids(agent(services, "bo").search_first(QUESTION, library="acme", tags="keys").results) == [first.entry_id]
+
+
+def test_a_gap_stays_until_an_entry_answers_it(brain):
+    brain.search_first("Who approves travel expenses?")
+    brain.ingest_fragment("Travel expenses are paid in euros.")
+    assert [gap.verdict for gap in brain.get_gaps()] == ["missing"]
+    assert brain.search_first("Who approves travel expenses?").verdict == "weak"
+    assert [(gap.count, gap.verdict) for gap in brain.get_gaps()] == [(2, "weak")]
+    brain.ingest_fragment("The finance lead approves travel expenses.")
+    assert brain.get_gaps() == []
+
+
+@pytest.mark.parametrize("answers", [None, QUESTION])
+def test_a_gap_that_was_asked_with_a_filter_closes_when_it_is_answered(brain, answers):
+    brain.search_first(QUESTION, tags="security")
+    brain.ingest_fragment("We rotate signing keys every 90 days.", answers=answers)
+    assert brain.get_gaps() == []
+
+
+def test_the_filters_of_a_gap_are_masked_and_capped(local):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    brain = agent(local, "ada")
+    brain.search_brain("walrus", metadata={"token": token})
+    brain.search_brain("otter", metadata={"note": "x" * 100_000}, library="acme")
+    listed = {gap.query: gap.filters for gap in brain.get_gaps()}
+    assert listed == {"walrus": {"metadata": {"token": "[masked: GitHub token]"}}, "otter": {"library": "acme"}}
+    stored = str(local.store.get_many(list(local.store.keys("gaps/"))))
+    assert (token in stored, len(stored) < 5_000) == (False, True)
 
 
 def test_a_gap_shows_the_filters_that_made_it_one(local):

@@ -59,6 +59,23 @@ def test_the_search_first_flow(server, path, way, mode):
     anyio.run(flow)
 
 
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+@pytest.mark.parametrize("way", ["stdio", "http", "stdio to a server"])
+def test_two_clients_with_one_name_do_not_share_a_claim(server, path, way, mode):
+    transport = {
+        "stdio": lambda: over_stdio(path),
+        "http": lambda: over_http(server, "write"),
+        "stdio to a server": lambda: over_stdio(server.url, FLEETBRAIN_KEY=server.keys["write"]),
+    }[way]
+    question = {"query": "who waters the plants", "library": f"{way} {mode}"}
+
+    async def verdicts():
+        async with Client(transport(), mode=mode) as first, Client(transport(), mode=mode) as second:
+            return [(await call(each, "search_first", **question))["verdict"] for each in (first, second, first)]
+
+    assert anyio.run(verdicts) == ["missing", "claimed", "missing"]
+
+
 def test_the_tool_list_is_small_hinted_and_fits_the_key(server):
     async def listed(key):
         async with Client(over_http(server, key)) as client:
@@ -68,7 +85,7 @@ def test_the_tool_list_is_small_hinted_and_fits_the_key(server):
     (everything, unread), (readable, forbidden) = anyio.run(listed, "admin"), anyio.run(listed, "read")
     assert (unread, forbidden) == ("invalid", "forbidden")
     assert len(json.dumps(everything.model_dump(by_alias=True, exclude_none=True))) < 12_000
-    assert [tool.name for tool in everything.tools] == list(TOOLS)
+    assert [tool.name for tool in everything.tools] == [name for name, tool in TOOLS.items() if not tool.operator]
     assert readable.tools == [tool for tool in everything.tools if tool.annotations.read_only_hint]
     assert {tool.name for tool in everything.tools if tool.annotations.destructive_hint} == {
         "update_entry",

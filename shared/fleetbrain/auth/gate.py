@@ -31,7 +31,12 @@ class Gate:
             scheme, _, secret = headers.get("authorization", "").strip().partition(" ")
             caller = authenticate(self.store, secret.strip() if scheme.lower() == "bearer" else None)
         request = headers.get("idempotency-key")
-        return replace(caller, request=digest(caller.agent_id, request)[:16]) if request else caller
+        client = headers.get("fleetbrain-client") or headers.get("mcp-session-id")
+        return replace(
+            caller,
+            request=digest(caller.agent_id, request)[:16] if request else None,
+            client=digest(client)[:16] if client else None,
+        )
 
 
 def is_loopback(host: str | None) -> bool:

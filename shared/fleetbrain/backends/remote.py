@@ -16,7 +16,7 @@ from tenacity import (
 )
 
 from fleetbrain.core import limits
-from fleetbrain.core.errors import ERRORS, BrainError, Invalid, RateLimited, Unavailable, shown
+from fleetbrain.core.errors import ERRORS, BrainError, Invalid, RateLimited, Unavailable, Unreachable, shown
 
 # A sleeping collection takes up to 30 s to wake, and a server gives up on one request after 25.
 PATIENCE_SECONDS = 60.0
@@ -35,7 +35,7 @@ class Remote:
         headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key.strip()}"} if key else {})
         self._client = httpx2.Client(headers=headers, timeout=httpx2.Timeout(limits.ANSWER_SECONDS + 10, connect=10))
 
-    def call(self, tool: str, arguments: Mapping[str, Any]) -> object:
+    def call(self, tool: str, arguments: Mapping[str, Any], client: str | None = None) -> object:
         body = limits.dump_json(arguments).encode()
         limits.check_size("the request", len(body), limits.REQUEST_BYTES)
         retrying = Retrying(
@@ -45,20 +45,19 @@ class Remote:
             reraise=True,
         )
         # Every try carries the same id, so an edit that was applied but not answered is not applied twice.
-        return retrying(self._post, tool, body, uuid.uuid4().hex)
+        headers = {"Idempotency-Key": uuid.uuid4().hex} | ({"Fleetbrain-Client": client} if client else {})
+        return retrying(self._post, tool, body, headers)
 
     def close(self) -> None:
         self._client.close()
 
-    def _post(self, tool: str, body: bytes, request_id: str) -> object:
+    def _post(self, tool: str, body: bytes, headers: dict[str, str]) -> object:
         try:
-            response = self._client.post(
-                f"{self._url}/v1/{tool}", content=body, headers={"Idempotency-Key": request_id}
-            )
+            response = self._client.post(f"{self._url}/v1/{tool}", content=body, headers=headers)
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, UnicodeError) as error:
             raise Invalid(f"{shown(self._url, 200)} is not a usable address: {error}") from None
         except httpx2.HTTPError as error:
-            raise Unavailable(f"cannot reach {self._url}: {error}; is the brain running there?") from None
+            raise Unreachable(f"cannot reach {self._url}: {error}; is the brain running there?") from None
         if response.is_success and (result := _json(response)) is not None:
             return result
         failure = self._failure(response)
@@ -74,7 +73,9 @@ class Remote:
         status = response.status_code
         error = Unavailable if status >= 500 else _BY_STATUS.get(status, Invalid)
         advice = "try again later" if error in (Unavailable, RateLimited) else "check that this is a brain's address"
-        return error(f"{self._url} answered {status} {response.reason_phrase}; {advice}")
+        return (Unreachable if error is Unavailable else error)(
+            f"{self._url} answered {status} {response.reason_phrase}; {advice}"
+        )
 
 
 def _pause(state: RetryCallState) -> float:

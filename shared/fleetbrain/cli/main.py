@@ -56,7 +56,7 @@ _COMMANDS: dict[str, list[click.Command]] = {
         read.gaps,
         read.stats,
     ],
-    "Store": [sync.index, sync.sync_directus, write.add, write.update, write.delete],
+    "Store": [sync.index, sync.sync_directus, write.add, write.update, write.delete, write.restore],
     "Serve": [serve.serve, serve.mcp, keys.keys],
     "Operate": [
         admin.check,

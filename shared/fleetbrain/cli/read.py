@@ -19,6 +19,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str,
     return dict(value.split("=", 1) for value in values) or None
 
 
+literal_option = click.option("--literal", is_flag=True, help="Read quotes and dashes as text, not as operators.")
 limit_option = click.option("--limit", "-n", type=int, help="At most this many.")
 filter_options = options(
     click.option("--category", help="Only this category."),
@@ -46,6 +47,7 @@ filter_options = options(
 @click.option(
     "--in", "folder", type=click.Path(path_type=Path), help="Bring this folder up to date, and search only it."
 )
+@literal_option
 @filter_options
 @command
 def search(session: Session, query: tuple[str, ...], folder: Path | None, **arguments: Any) -> None:
@@ -71,6 +73,7 @@ def search(session: Session, query: tuple[str, ...], folder: Path | None, **argu
 @click.argument("query", nargs=-1, required=True)
 @limit_option
 @click.option("--claim/--no-claim", default=True, help="Take the claim if the question is open. [default: claim]")
+@literal_option
 @filter_options
 @command
 def ask(session: Session, query: tuple[str, ...], claim: bool, **arguments: Any) -> None:
@@ -126,10 +129,8 @@ def stats(session: Session) -> None:
 @limit_option
 @command
 def gaps(session: Session, **arguments: Any) -> None:
-    """List the questions that found nothing."""
-    session.show(
-        session.brain().get_gaps(**given(arguments)), lambda it: views.table(map(dict, it), "No open questions.")
-    )
+    """List the questions that the brain could not answer."""
+    session.show(session.brain().get_gaps(**given(arguments)), lambda it: views.gaps(it))
 
 
 graph_options = options(

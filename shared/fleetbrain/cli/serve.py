@@ -3,9 +3,11 @@
 import signal
 import sys
 from contextlib import redirect_stdout, suppress
+from dataclasses import replace
 
 import click
 
+from fleetbrain import environment
 from fleetbrain.cli.session import Session, command
 from fleetbrain.cli.terminal import notify
 from fleetbrain.core.ports import silent
@@ -45,6 +47,7 @@ def mcp(session: Session) -> None:
     """
     from fleetbrain.server.mcp import serve_stdio
 
+    session.caller = replace(session.caller, client=environment.this_process())
     services = None if is_remote(session.target) else session.services()
     if services:
         services.progress = silent

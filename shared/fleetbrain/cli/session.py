@@ -17,7 +17,7 @@ from fleetbrain.cli.progress_bar import ProgressBar
 from fleetbrain.cli.terminal import notify, visible
 from fleetbrain.core.limits import check_data
 from fleetbrain.services import Services
-from fleetbrain.wiring import is_remote, open_services
+from fleetbrain.wiring import is_remote, open_services, open_target
 
 if TYPE_CHECKING:
     from fleetbrain.brain import Brain
@@ -47,7 +47,7 @@ class Session:
 
         if services or not is_remote(self.target):
             return Brain(services or self.services(), self.caller)
-        return self._stack.enter_context(Brain.open(self.target))
+        return self._stack.enter_context(Brain(open_target(self.target), self.caller))
 
     def show(self, result: T, view: Callable[[T], Any], *, document: Any = None) -> None:
         """Print one JSON document (`document`, if it is not just the result), or the view for people."""

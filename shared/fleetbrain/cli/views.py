@@ -35,7 +35,12 @@ def hits(found: Sequence[results.Hit], query: str | None = None, *, full: bool =
         for match in matches(passage.plain, terms):
             passage.stylize("bold cyan", match.start, match.end)
         blocks.append(Text.assemble(lead, _text(hit.title, "bold"), _text(section)))
-        blocks += [Padding(Group(_text(place + hit.entry_id, "dim"), passage), (0, 0, 0, 6), expand=False), Text()]
+        notes = [_text(f"answers: {hit.question}", "dim")] if hit.question and hit.question != hit.title else []
+        notes += [_text(f"differs: {', '.join(hit.differs)}", "yellow")] if hit.differs else []
+        blocks += [
+            Padding(Group(_text(place + hit.entry_id, "dim"), passage, *notes), (0, 0, 0, 6), expand=False),
+            Text(),
+        ]
     return Group(*blocks[:-1])
 
 
@@ -50,6 +55,13 @@ def verdict(result: results.Verdict, query: str) -> RenderableType:
     return Group(head, Text(), hits(result.results, query)) if result.results else head
 
 
+def gaps(found: Sequence[results.Gap]) -> RenderableType:
+    rows = ({**dict(gap), "query": "\n".join(gap.wordings or [gap.query])} for gap in found)
+    return table(
+        ({name: value for name, value in row.items() if name != "wordings"} for row in rows), "No open questions."
+    )
+
+
 def entry(result: results.Entry) -> str:
     """Plain text, so that no line of the content is wrapped."""
     repeated = {"title", "content", "ss_agent_id", "warnings"}
@@ -58,7 +70,8 @@ def entry(result: results.Entry) -> str:
 
 
 def ingested(result: results.Ingested) -> str:
-    lines = [f"{'Already stored as' if result.duplicate else 'Stored'} {result.entry_id}  {result.title}"]
+    outcome = "Not active:" if result.active is False else "Already stored as" if result.duplicate else "Stored"
+    lines = [f"{outcome} {result.entry_id}  {result.title}"]
     return "\n".join(lines + [f"  similar: {each.entry_id}  {each.title}" for each in result.similar or ()])
 
 

@@ -1,4 +1,4 @@
-"""Commands that write one entry: `add`, `update` and `delete`."""
+"""Commands that write one entry: `add`, `update`, `delete` and `restore`."""
 
 import sys
 from pathlib import Path
@@ -18,7 +18,8 @@ field_options = options(
     click.option("--subcategory", help="Any label."),
     click.option("--tags", "--tag", multiple=True, help="Comma-separated."),
     click.option("--lifecycle", help="Any label."),
-    click.option("--expires-at", metavar="TIME", help="When it leaves search."),
+    click.option("--expires-at", metavar="TIME", help="When it leaves search: a time, or a span such as 30d."),
+    click.option("--review-after", metavar="TIME", help="When it stops being found, until someone checks it."),
     click.option("--source-url", metavar="URL", help="Where it comes from."),
 )
 
@@ -72,6 +73,16 @@ def delete(session: Session, entry_id: str, purge: bool) -> None:
     """Delete an entry; its history stays."""
     result = session.brain().delete_entry(entry_id, purge=purge)
     session.show(result, lambda it: f"{'Purged' if purge else 'Deleted'} {it.entry_id}.")
+
+
+@click.command()
+@click.argument("entry_id")
+@click.option("--version", type=int, help="[default: the last that was not deleted]")
+@command
+def restore(session: Session, entry_id: str, **arguments: Any) -> None:
+    """Bring back a deleted entry, or an earlier version."""
+    entry = session.brain().restore_entry(entry_id, **given(arguments))
+    session.show(entry, lambda it: f"{it.entry_id} is at version {it.version}.")
 
 
 def _text(argument: str) -> str:

@@ -33,9 +33,9 @@ def decode(key: str, text: str | bytes) -> Body:
     return body
 
 
-def attempts(what: str) -> Iterator[None]:
+def attempts(what: str, patience: float | None = None) -> Iterator[None]:
     """Turns of a compare-and-swap loop, with jittered pauses between them."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + (patience or _PATIENCE_SECONDS)
     for attempt in itertools.count():
         yield
         if time.monotonic() > deadline:
@@ -43,9 +43,9 @@ def attempts(what: str) -> Iterator[None]:
         time.sleep(random.uniform(0, min(0.002 * 2**attempt, 0.25)))
 
 
-def amend(store: Store, key: str, edit: Callable[[Body], Body]) -> Body:
+def amend(store: Store, key: str, edit: Callable[[Body], Body], patience: float | None = None) -> Body:
     """Apply `edit` to the document (empty if absent) until no other writer gets in between."""
-    turns = attempts(key)
+    turns = attempts(key, patience)
     while True:
         next(turns)
         before, etag = store.get(key) or ({}, None)

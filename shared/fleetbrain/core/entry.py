@@ -23,6 +23,8 @@ class Caller:
     scope: Scope = "admin"
     request: str | None = None
     """The same on every retry of one call, so that an edit is applied once."""
+    client: str | None = None
+    """The process or MCP session, where several work under one name. A one-off command has none."""
 
     def may(self, scope: Scope) -> bool:
         return SCOPES.index(self.scope) >= SCOPES.index(scope)
@@ -46,6 +48,8 @@ class Entry:
     library: str | None = None
     lifecycle: str | None = None
     expires_at: str | None = None
+    review_after: str | None = None
+    """From then on the entry is stale: still searched, but no longer `found`."""
     source_url: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     questions: tuple[str, ...] = ()
@@ -92,6 +96,10 @@ class Entry:
     @property
     def active(self) -> bool:
         return self.active_until > time.time()
+
+    @property
+    def stale(self) -> bool:
+        return self.review_after is not None and to_epoch(self.review_after) <= time.time()
 
     def to_json(self) -> dict[str, Any]:
         """The stored form, which leaves out what is at its default."""

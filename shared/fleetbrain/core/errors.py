@@ -67,6 +67,10 @@ class Unavailable(BrainError):
     """The store, the index or the model cannot answer now. Never to be read as "nothing found"."""
 
 
+class Unreachable(Unavailable):
+    """The brain itself did not answer at all."""
+
+
 class NoBrain(NotFound):
     """The target holds no brain yet."""
 

@@ -54,6 +54,14 @@ class Ledger:
         """The entry with this identity, or a blank of version 0 with the id that it would get."""
         return self._locate(identity)[0]
 
+    def latest_correction(self, entry: Entry) -> Entry | None:
+        """The end of its chain of corrections, which may be the entry itself. None if that has been deleted."""
+        seen = set()
+        while entry.superseded_by and entry.entry_id not in seen and (successor := self.get(entry.superseded_by)):
+            seen.add(entry.entry_id)
+            entry = successor
+        return None if entry.deleted else entry
+
     def ids(self) -> Iterator[str]:
         names = (key.removeprefix(ENTRIES) for key in self.store.keys(ENTRIES))
         return (name for name in names if ENTRY_ID.fullmatch(name))

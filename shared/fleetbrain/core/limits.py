@@ -9,6 +9,8 @@ from fleetbrain.core.errors import Invalid, TooLarge, shown
 MIB = 1024 * 1024
 
 QUERY_CHARS = 2_000
+QUESTION_CHARS = 20_000
+"""For `search_first` and `answers`, which take stack traces."""
 RESULTS = 100
 WINDOW = 10_000
 REPLY_BYTES = 4 * MIB

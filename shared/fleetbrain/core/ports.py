@@ -57,6 +57,15 @@ class Store(Protocol):
         """Commit the writes inside as one, where the store can. Correctness never rests on it."""
 
 
+class Tokens(NamedTuple):
+    """A text as a model has read it. The mean of the vectors is the text's own."""
+
+    spans: list[tuple[int, int]]
+    """Where each token is. It is empty for those that the model adds."""
+    vectors: Floats
+    """Of each token in its context. A longer one weighs more in the text's meaning."""
+
+
 class Embedder(Protocol):
     """Text to unit vectors. A text's vector depends on nothing else. Raises `Unavailable` if it cannot load."""
 
@@ -70,9 +79,14 @@ class Embedder(Protocol):
     def token_starts(self, text: str) -> list[int]:
         """The offset of each token."""
 
+    def known_tokens(self, text: str) -> list[str]:
+        """The pieces of the text that the model has a token for."""
+
     def embed(self, texts: Sequence[str]) -> Floats: ...
 
     def embed_query(self, text: str) -> Floats: ...
+
+    def read(self, text: str) -> Tokens: ...
 
     def __hash__(self) -> int: ...
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from fleetbrain.core.errors import Invalid, shown
 
-_AGO = re.compile(r"([0-9]{1,5})([smhdw])")
+_SPAN = re.compile(r"([0-9]{1,5})([smhdw])")
 _SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 _DAY = re.compile(r"[0-9]{4}-?[0-9]{2}-?[0-9]{2}")
 
@@ -32,10 +32,17 @@ def parse_time(text: str, name: str) -> str:
         raise Invalid(f"{name} {shown(text)} is not a time; write it as 2026-03-01 or 2026-03-01T09:30:00Z") from None
 
 
+def parse_deadline(text: str, name: str) -> str:
+    """A time, or a span from now such as `30d`, in stored form."""
+    if span := _SPAN.fullmatch(text.strip()):
+        return from_epoch(time.time() + int(span[1]) * _SECONDS[span[2]])
+    return parse_time(text, name)
+
+
 def parse_bound(text: str, name: str, *, end: bool = False) -> float:
     """One end of a period: a time, or an age such as `2h`. A bare date at the `end` includes that whole day."""
     text = text.strip()
-    if age := _AGO.fullmatch(text):
+    if age := _SPAN.fullmatch(text):
         return time.time() - int(age[1]) * _SECONDS[age[2]]
     if not text[:1].isdigit():
         raise Invalid(f"{name} {shown(text)} is not a time; give a date such as 2026-03-01, or an age such as 2h or 7d")

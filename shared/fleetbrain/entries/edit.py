@@ -1,4 +1,4 @@
-"""Changing and deleting entries."""
+"""Changing, deleting and restoring entries."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,15 +6,17 @@ from typing import Any
 
 from fleetbrain import results
 from fleetbrain.core.entry import Caller, Entry
-from fleetbrain.core.errors import Conflict, Forbidden, Invalid, shown
+from fleetbrain.core.errors import Conflict, Forbidden, Invalid, NotFound, shown
 from fleetbrain.core.limits import SLOW_CHARS
 from fleetbrain.core.times import now
 from fleetbrain.entries.ingest import question_of
 from fleetbrain.entries.normalize import Normalizer, outlined
 from fleetbrain.entries.read import whole
 from fleetbrain.entries.succession import finish_succession, require_editable
-from fleetbrain.search import claims, gaps
+from fleetbrain.search import claims, gaps, open_claims
 from fleetbrain.services import Services
+
+_NOT_RESTORED = ("version", "updated_at", "written_by", "written_at", "requests", "restores", "supersedes")
 
 
 def update(
@@ -23,6 +25,7 @@ def update(
     _check_combination(changes)
     normalize = Normalizer(services.settings)
     normalizers = {"category": normalize.category, "tags": normalize.tags, "expires_at": normalize.expires_at}
+    normalizers |= {"review_after": normalize.review_after}
     normalizers |= dict.fromkeys(("subcategory", "lifecycle", "source_url"), normalize.label)
     fields: dict[str, Any] = {name: normalizers[name](value) for name, value in changes.items() if name in normalizers}
 
@@ -75,10 +78,42 @@ def delete(services: Services, caller: Caller, entry_id: str, *, purge: bool) ->
     return results.Deleted(entry_id=entry_id, deleted=True)
 
 
+def restore(services: Services, caller: Caller, entry_id: str, number: int | None) -> results.Entry:
+    """Write an earlier version again, as a new one. By default it is the last that was not deleted."""
+    ledger = services.ledger
+    if (latest := ledger.require(entry_id)).purged:
+        raise NotFound(f"entry {entry_id} was purged; nothing of it remains")
+    versions = [each for each in (*ledger.past(latest), latest) if not each.deleted and number in (None, each.version)]
+    if not versions:
+        raise NotFound(f"entry {entry_id} has no version {shown(number)} to restore; get_history lists those it has")
+    require_editable(wanted := versions[-1])
+
+    def edit(present: Entry) -> Entry:
+        if present.purged or caller.request in present.requests:
+            return present
+        # Its place among corrections is decided by the other entries, and does not go back with the text.
+        successor = ledger.get(present.superseded_by) if present.superseded_by else None
+        stamps = {name: getattr(present, name) for name in _NOT_RESTORED}
+        restored = replace(
+            wanted, **stamps, superseded_by=successor.entry_id if successor and not successor.deleted else None
+        )
+        return present if restored == present else replace(restored, updated_at=now())
+
+    with services.store.batch():
+        entry = ledger.change(entry_id, caller, edit).after
+        touched = [entry_id, *finish_succession(ledger, entry)]
+    _, warnings = services.schedule.index_after_write(touched, slow=len(entry.content) > SLOW_CHARS)
+    if not entry.active:
+        cause = f"is superseded by {entry.superseded_by}" if entry.superseded_by else f"expired at {entry.expires_at}"
+        warnings.append(f"it is not active, since it {cause}")
+    return whole(ledger.require(entry_id), warnings=warnings)
+
+
 def _purge(services: Services, entry: Entry) -> None:
     """The questions that it answered go first: once the entry is gone, a second try could not know them."""
     questions = {question for version in (*services.ledger.past(entry), entry) for question in version.questions}
-    if keys := [forget(services.store, question) for question in questions for forget in (claims.forget, gaps.forget)]:
+    forgetting = (claims.forget, open_claims.forget, gaps.forget)
+    if keys := [forget(services.store, question) for question in questions for forget in forgetting]:
         services.store.shred(keys)
     services.ledger.purge(entry.entry_id)
     services.index.shred(entry.entry_id)

@@ -2,14 +2,16 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from typing import Any
 
 from fleetbrain import results
 from fleetbrain.core.entry import Caller, Entry
 from fleetbrain.core.errors import Conflict, Invalid, shown
 from fleetbrain.core.identity import fragment_identity
-from fleetbrain.core.ledger import Change
+from fleetbrain.core.ledger import Change, Ledger
 from fleetbrain.core.limits import SLOW_CHARS
-from fleetbrain.core.times import now
+from fleetbrain.entries import duplicates
+from fleetbrain.entries.inherit import from_predecessor
 from fleetbrain.entries.normalize import Normalizer, outlined
 from fleetbrain.entries.succession import check_succession, finish_succession
 from fleetbrain.search import claims
@@ -18,7 +20,7 @@ from fleetbrain.search.similar import similar
 from fleetbrain.services import Services
 
 _KEPT_QUESTIONS = 32
-_DESCRIPTIVE = ("title", "category", "subcategory", "tags", "lifecycle", "expires_at", "source_url")
+_DESCRIPTIVE = ("title", "category", "subcategory", "tags", "lifecycle", "expires_at", "review_after", "source_url")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +34,7 @@ class Fragment:
     library: str | None = None
     lifecycle: str | None = None
     expires_at: str | None = None
+    review_after: str | None = None
     source_url: str | None = None
     supersedes: str | None = None
     answers: str | None = None
@@ -48,33 +51,33 @@ def text_of(content: str | None, path: str | None, input_type: str) -> str:
 
 
 def ingest(services: Services, caller: Caller, fragment: Fragment) -> results.Ingested:
-    normalize = Normalizer(services.settings)
+    ledger, normalize = services.ledger, Normalizer(services.settings)
     new = _drafted(fragment, normalize)
     services.store.create()
     question = question_of(services, fragment.answers, normalize)
+    inherited: dict[str, Any] = {}
+    questions = [question] if question else []
+    if question and fragment.answers:
+        inherited |= claims.filters_asked_with(services.store, fragment.answers.strip(), question, caller)
+    if fragment.supersedes:
+        predecessor = ledger.require(fragment.supersedes)
+        inherited |= from_predecessor(predecessor, new.content, normalize.title(None, predecessor.content))
+        questions = [*predecessor.questions, *questions]
+    if omitted := {name: value for name, value in inherited.items() if value and getattr(fragment, name) is None}:
+        new = _drafted(replace(fragment, **omitted), normalize)
+    new = _with_questions(replace(new, supersedes=fragment.supersedes or None), questions)
 
-    def edit(present: Entry) -> Entry:
-        if present.deleted:
-            return present
-        entry = _revived(present, new) if present.version else replace(new, entry_id=present.entry_id)
-        if fragment.supersedes:
-            check_succession(services.ledger, present, fragment.supersedes)
-            entry = replace(entry, supersedes=fragment.supersedes)
-        if question and question_key(question) not in map(question_key, entry.questions):
-            entry = replace(entry, questions=(*entry.questions, question)[-_KEPT_QUESTIONS:])
-        return entry
-
-    with services.store.batch() if fragment.supersedes else nullcontext():
-        change = services.ledger.upsert(new.identity, caller, edit)
+    with services.store.batch() if new.supersedes else nullcontext():
+        change = _store(ledger, caller, new)
         entry = change.after
-        touched = [entry.entry_id, *finish_succession(services.ledger, entry)]
-    if fragment.supersedes and not entry.deleted and not services.ledger.require(entry.entry_id).supersedes:
+        touched = [entry.entry_id, *finish_succession(ledger, entry)]
+    if new.supersedes and not entry.deleted and not ledger.require(entry.entry_id).supersedes:
         services.schedule.index_after_write(touched)
-        raise Conflict(f"another correction of {fragment.supersedes} came first; yours is stored as {entry.entry_id}")
-    if question and not entry.deleted:
+        raise Conflict(f"another correction of {new.supersedes} came first; yours is stored as {entry.entry_id}")
+    if question and not entry.deleted and not duplicates.edited(entry, new):
         claims.answer(services.store, question, entry.entry_id, caller)
     if change.before.version:
-        _warn_of_duplicate(change, new, fragment, normalize)
+        _warn_of_duplicate(ledger, change, new, fragment, normalize)
     vectorized, warnings = services.schedule.index_after_write(touched, slow=len(entry.content) > SLOW_CHARS)
     return results.Ingested(
         entry_id=entry.entry_id,
@@ -83,9 +86,39 @@ def ingest(services: Services, caller: Caller, fragment: Fragment) -> results.In
         write_status="success",
         vectorized=vectorized and not entry.deleted,
         duplicate=bool(change.before.version),
+        active=None if entry.active and not duplicates.edited(entry, new) else False,
         similar=similar(services, entry.entry_id, new.content, vectorized=vectorized),
         warnings=normalize.warnings + warnings,
     )
+
+
+def _store(ledger: Ledger, caller: Caller, new: Entry) -> Change:
+    *others, last = duplicates.identities(ledger, new)
+
+    def edit(present: Entry) -> Entry:
+        if present.deleted or (present.identity != last and duplicates.another_fact(present, new)):
+            return present
+        if new.supersedes:
+            check_succession(ledger, present, new.supersedes)
+        if not present.version:
+            return replace(new, entry_id=present.entry_id, identity=present.identity)
+        entry = replace(present, supersedes=new.supersedes or present.supersedes)
+        if duplicates.edited(present, new):
+            return entry
+        return _with_questions(duplicates.renewed(ledger, entry, new), list(new.questions))
+
+    for identity in others:
+        change = ledger.upsert(identity, caller, edit)
+        if not duplicates.another_fact(change.before, new):
+            return change
+    return ledger.upsert(last, caller, edit)
+
+
+def _with_questions(entry: Entry, questions: list[str]) -> Entry:
+    known = {question_key(each): each for each in entry.questions}
+    for question in questions:
+        known.setdefault(question_key(question), question)
+    return replace(entry, questions=tuple(known.values())[-_KEPT_QUESTIONS:])
 
 
 def _drafted(fragment: Fragment, normalize: Normalizer) -> Entry:
@@ -101,40 +134,29 @@ def _drafted(fragment: Fragment, normalize: Normalizer) -> Entry:
         library=library,
         lifecycle=normalize.label(fragment.lifecycle),
         expires_at=normalize.expires_at(fragment.expires_at),
+        review_after=normalize.review_after(fragment.review_after),
         source=normalize.label(fragment.source) or "manual",
         source_url=normalize.label(fragment.source_url),
     )
     return outlined(entry)
 
 
-def _revived(present: Entry, new: Entry) -> Entry:
-    expired = present.expires_at and not present.active and not present.superseded_by
-    if expired and not _edited(present) and new.expires_at != present.expires_at:
-        return replace(present, expires_at=new.expires_at, updated_at=now())
-    return present
-
-
-def _edited(entry: Entry) -> bool:
-    return fragment_identity(entry.library, entry.content) != entry.identity
-
-
-def _warn_of_duplicate(change: Change, new: Entry, fragment: Fragment, normalize: Normalizer) -> None:
+def _warn_of_duplicate(ledger: Ledger, change: Change, new: Entry, fragment: Fragment, normalize: Normalizer) -> None:
     entry, known = change.after, f"this text was stored before, as {change.after.entry_id}"
-    if entry.deleted:
-        normalize.warn(f"{known}, which has been deleted, so this call changed nothing; if it is right, reword it")
-    elif entry.superseded_by:
-        normalize.warn(f"{known}, which is superseded by {entry.superseded_by} and stays so; read that")
-    elif _edited(entry):
-        normalize.warn(f"{known}, which has been edited since and stays so; read it")
-    elif differing := [
-        name for name in _DESCRIPTIVE if getattr(fragment, name) and getattr(new, name) != getattr(entry, name)
-    ]:
+    if reason := duplicates.why_unchanged(ledger, entry, new):
+        normalize.warn(reason)
+        return
+    if entry.expires_at != change.before.expires_at and not fragment.expires_at:
+        until = f"until {entry.expires_at}" if entry.expires_at else "and no longer expires"
+        normalize.warn(f"{known}, and had expired; it is active again {until}")
+    given = (name for name in _DESCRIPTIVE if getattr(fragment, name))
+    if differing := [name for name in given if getattr(new, name) != getattr(entry, name)]:
         normalize.warn(f"{known}, which keeps its {', '.join(differing)}; change that with update_entry")
 
 
 def question_of(services: Services, answers: str | None, normalize: Normalizer) -> str | None:
     if not (answers and claims.CLAIM_ID.fullmatch(claim_id := answers.strip())):
-        return normalize.label(answers)
+        return normalize.question(answers)
     if claim := claims.claims_on(services.store, claim_id).get(claim_id):
         return claim.query
     normalize.warn(

@@ -9,10 +9,11 @@ from fleetbrain.core.errors import BrainError, Invalid
 from fleetbrain.core.secrets import mask_secrets
 from fleetbrain.core.settings import Settings
 from fleetbrain.core.tags import parse_tags
-from fleetbrain.core.times import now, parse_time, to_epoch
+from fleetbrain.core.times import now, parse_deadline, to_epoch
 from fleetbrain.readers.front_matter import blanked, read_front_matter
 from fleetbrain.readers.outline import outline
 from fleetbrain.readers.properties import Properties, first_line
+from fleetbrain.search.questions import kept_part
 
 
 class Normalizer:
@@ -53,10 +54,16 @@ class Normalizer:
         return tags
 
     def expires_at(self, text: str | None) -> str | None:
-        moment = parse_time(text, "expires_at") if text else None
+        moment = parse_deadline(text, "expires_at") if text else None
         if moment and to_epoch(moment) <= to_epoch(now()):
             self.warn(f"expires_at {moment} has passed, so searches leave this entry out")
         return moment
+
+    def review_after(self, text: str | None) -> str | None:
+        return parse_deadline(text, "review_after") if text else None
+
+    def question(self, text: str | None) -> str | None:
+        return kept_part(self._masked(text or "")) or None
 
     def _masked(self, text: str) -> str:
         if not (text and self._settings.mask_secrets):

@@ -55,6 +55,7 @@ def whole(
         library=entry.library,
         lifecycle=entry.lifecycle,
         expires_at=entry.expires_at,
+        review_after=entry.review_after,
         source_url=entry.source_url,
         collection=entry.collection,
         id=entry.id,

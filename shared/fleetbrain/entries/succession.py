@@ -33,17 +33,33 @@ def check_succession(ledger: Ledger, successor: Entry, predecessor_id: str) -> N
 
 
 def finish_succession(ledger: Ledger, entry: Entry) -> list[str]:
-    """Make the predecessor agree with this entry, and return the ids that changed. Anyone may run it, at any time."""
-    if not entry.supersedes or not ledger.get(entry.supersedes):
-        return []
-    writer, predecessor_id = Caller(entry.written_by, entry.source_ship), entry.supersedes
+    """Make the predecessors agree with this entry, and return the ids that changed. Anyone may run it, at any time."""
+    changed, seen = list[str](), {entry.entry_id}
+    while entry.supersedes and entry.supersedes not in seen and (predecessor := ledger.get(entry.supersedes)):
+        changed += _mark_predecessor(ledger, entry, predecessor.entry_id)
+        if not predecessor.deleted:
+            break
+        entry = predecessor  # A deleted link hands its own predecessor on to whatever follows it.
+        seen.add(entry.entry_id)
+    return changed
+
+
+def _mark_predecessor(ledger: Ledger, entry: Entry, predecessor_id: str) -> list[str]:
+    writer = Caller(entry.written_by, entry.source_ship)
 
     def mark(predecessor: Entry) -> Entry:
         successor = ledger.require(entry.entry_id)
-        if successor.deleted or successor.supersedes != predecessor_id:
-            released = predecessor.superseded_by == entry.entry_id
-            return replace(predecessor, superseded_by=None) if released else predecessor
-        if predecessor.superseded_by or predecessor.deleted or _descends_from(ledger, predecessor, entry.entry_id):
+        marked = ledger.get(predecessor.superseded_by) if predecessor.superseded_by else None
+        if successor.supersedes != predecessor_id:
+            return replace(predecessor, superseded_by=None) if marked == successor else predecessor
+        if successor.deleted:
+            if not (marked and marked.deleted and _follows(ledger, marked, successor.entry_id)):
+                return predecessor
+            heir = _first_standing(ledger, successor)
+            return replace(predecessor, superseded_by=heir.entry_id if heir else None)
+        if predecessor.deleted or _descends_from(ledger, predecessor, entry.entry_id):
+            return predecessor
+        if predecessor.superseded_by and not _follows(ledger, marked, entry.entry_id):
             return predecessor
         return replace(predecessor, superseded_by=entry.entry_id)
 
@@ -67,3 +83,23 @@ def _descends_from(ledger: Ledger, entry: Entry | None, ancestor_id: str) -> boo
         seen.add(entry.entry_id)
         entry = ledger.get(entry.supersedes) if entry.supersedes else None
     return False
+
+
+def _follows(ledger: Ledger, entry: Entry | None, ancestor_id: str) -> bool:
+    """Whether it is the ancestor or one of its corrections, deleted or not."""
+    seen = set()
+    while entry and entry.entry_id not in seen:
+        if entry.entry_id == ancestor_id:
+            return True
+        seen.add(entry.entry_id)
+        entry = ledger.get(entry.supersedes) if entry.supersedes else None
+    return False
+
+
+def _first_standing(ledger: Ledger, entry: Entry | None) -> Entry | None:
+    """The first of its corrections that has not been deleted."""
+    seen = set()
+    while entry and entry.deleted and entry.entry_id not in seen:
+        seen.add(entry.entry_id)
+        entry = ledger.get(entry.superseded_by) if entry.superseded_by else None
+    return entry if entry and not entry.deleted else None

@@ -13,6 +13,8 @@ from fleetbrain.graph.reports import Analysis
 from fleetbrain.graph.spreading import spread
 from fleetbrain.readers.kinds import kind_of
 from fleetbrain.retrieval.calibration import Calibration, calibrate
+from fleetbrain.retrieval.embedding import DEFAULT_MODEL
+from fleetbrain.retrieval.legibility import in_other_script
 from fleetbrain.services import Services
 
 # Semantic edges and bridges take time by the square of the notes, and a server has 25 s. See docs/benchmarks.md.
@@ -87,6 +89,8 @@ class _View:
             raise TooLarge(f"the graph has over {most:,} notes, which is the limit for this; name a smaller collection")
         if collection and not nodes:
             raise NotFound(f"there is no collection {shown(collection)} with notes in it; get_stats lists the names")
+        if services.indexer.model_name == DEFAULT_MODEL:  # It would join all the notes of a script that it cannot read.
+            nodes = [node._replace(centroid=None) if in_other_script(node.title) else node for node in nodes]
         self.network = Network(nodes, kind, settings.edge_cosine, settings.edges_per_note, calibration)
         self._uses = Counter(node.id for node in nodes)
 

@@ -30,6 +30,10 @@ class Indexer:
             raise other_model(name, self.required_model)
         return self.models(name)
 
+    def judge_embedder(self) -> Embedder:
+        """The judge's weights fit the default model, so it reads with that one whichever model ranks."""
+        return self.models(DEFAULT_MODEL)
+
     def converge(self, entry_ids: Sequence[str], index: Index | None = None, embedder: Embedder | None = None) -> None:
         """Bring an index, by default the live one, up to these entries."""
         done = 0

@@ -27,8 +27,8 @@ STOP_WORDS = frozenset(_STOP_LIST.split())
 
 _LONGEST_TERM = 64
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han; and Hangul, which glues particles to words.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_UNSPACED += "\U00020000-\U000323af"
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
+UNSPACED += "\U00020000-\U000323af"
 _ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+(?:(?:[-./:]|_+)[A-Za-z0-9]+)*")
 _JOINT = re.compile(r"[-./:_]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -45,13 +45,17 @@ def tokens(text: str) -> list[str]:
 @lru_cache(maxsize=1)
 def _unicode_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     # Compiled on first use: the large character classes take longer than a whole keyword search.
-    letters = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0981-\u0dff])++"  # Indic vowel signs are not \w.
-    token = re.compile(f"[{_UNSPACED}]+|{letters}(?:(?:[-./:]|_+){letters})*+")
+    letters = f"(?:[^\\W_{UNSPACED}]|[\u0900-\u0963\u0981-\u0dff])++"  # Indic vowel signs are not \w.
+    token = re.compile(f"[{UNSPACED}]+|{letters}(?:(?:[-./:]|_+){letters})*+")
     return token, re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u200c\u200d]")
 
 
 def is_unspaced(token: str) -> bool:
-    return token[0] >= "\u0e00" and re.match(f"[{_UNSPACED}]", token) is not None
+    return token[0] >= "\u0e00" and re.match(f"[{UNSPACED}]", token) is not None
+
+
+def is_ideographic(token: str) -> bool:
+    return "\u3400" <= token[0] <= "\u9fff"
 
 
 def spell(token: str) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, cast
 
 from fleetbrain.core.documents import batched
 from fleetbrain.core.errors import Invalid, Unavailable
-from fleetbrain.core.ports import Floats
+from fleetbrain.core.ports import Floats, Tokens
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
+    from fastembed.text.onnx_embedding import OnnxTextEmbedding
     from tokenizers import Tokenizer
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -66,6 +67,11 @@ class FastEmbedder:
             at = end
         return starts
 
+    def known_tokens(self, text: str) -> list[str]:
+        encoded = self._counter.encode(text, add_special_tokens=False)
+        pieces = zip(encoded.tokens, encoded.offsets, strict=True)
+        return [text[start:end].strip() for token, (start, end) in pieces if token.lower() not in ("[unk]", "<unk>")]
+
     def embed(self, texts: Sequence[str]) -> Floats:
         import numpy as np
 
@@ -84,6 +90,10 @@ class FastEmbedder:
         from fleetbrain.retrieval.vectors import unit
 
         return unit(next(iter(self._model.query_embed([text]))).astype("float32"))
+
+    def read(self, text: str) -> Tokens:
+        vectors = cast("OnnxTextEmbedding", self._model.model).onnx_embed([text]).model_output[0]
+        return Tokens(self._own_tokenizer.encode(text).offsets, vectors.astype("float32"))
 
     @property
     def _own_tokenizer(self) -> Tokenizer:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fleetbrain.core.ports import Candidates, Floats
+from fleetbrain.retrieval.analysis import is_ideographic
 from fleetbrain.retrieval.bm25 import K1, idf
 from fleetbrain.retrieval.calibration import Calibration
 from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode, Query
@@ -33,6 +34,9 @@ _FULL_COVERAGE = 0.4  # what holding every word adds to a cosine
 _SMALL_BRAIN, _LARGE_BRAIN = 30, 3_000
 _LINE_FOR_A_TENFOLD = 0.05
 
+# Chinese is matched by pairs of characters. About half of them straddle two words, so a rewording cannot hold them.
+_STRADDLING = 0.7
+
 _RARE_ENTRIES = 5
 _RARE_SHARE = 0.001
 
@@ -42,7 +46,8 @@ def scores(query: Query, candidates: Candidates, mode: Mode, calibration: Calibr
     if not query.words:
         return np.zeros(len(candidates.entry_ids), np.float32)
     share, coverage = held_share(query, candidates), _coverage(query, candidates)
-    by_words = _scaled((share + coverage) / 2, "keyword", candidates.total)
+    allowance = np.float32(1 + _STRADDLING * sum(map(is_ideographic, query.words)) / len(query.words))
+    by_words = _scaled((share + coverage) * allowance / np.float32(2), "keyword", candidates.total)
     if mode == "keyword":
         return by_words
     evidence = calibration(candidates.cosine)

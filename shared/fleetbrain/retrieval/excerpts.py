@@ -32,11 +32,18 @@ class Excerpt(NamedTuple):
     heading: str | None
 
 
-def excerpt(entry: Entry, weights: Mapping[str, float], span: tuple[int, int] = (0, 0)) -> Excerpt:
-    """About `WIDTH` characters where the query's terms are densest, preferring `span`, the nearest chunk."""
+def excerpt(
+    entry: Entry, weights: Mapping[str, float], span: tuple[int, int] = (0, 0), *, at: int | None = None
+) -> Excerpt:
+    """About `WIDTH` characters where the query's terms are densest, preferring `span`, the nearest chunk.
+
+    With `at`, it starts there instead.
+    """
     content = entry.content
     start = focus = 0
-    if len(content) > WIDTH:
+    if len(content) > WIDTH and at is not None:
+        start = focus = at
+    elif len(content) > WIDTH:
         start = focus = min(span[0], len(content) - 1)
         if found := matches(content, weights):
             focus, last = _densest(found, weights, span)

@@ -31,23 +31,26 @@ class Query(NamedTuple):
     """For each token that looks like an identifier, the terms that an exact occurrence of it holds."""
     phrases: tuple[str, ...]
     excluded: tuple[str, ...]
+    flags: tuple[str, ...]
+    """For each of `excluded`, how it was typed, with its dash."""
 
     @property
     def terms(self) -> tuple[str, ...]:
         return self.words + self.spellings
 
 
-def parse_query(given: str) -> Query:
+def parse_query(given: str, *, literal: bool = False, excluding: bool = True) -> Query:
+    """`literal` reads no operator. Without `excluding`, only phrases are operators."""
     text = given.translate(_CURLY_QUOTES).strip()
-    if text.count('"') % 2:
+    if literal or text.count('"') % 2:
         text = text.replace('"', " ").strip()
     first_word = re.search(r"\w", text)
-    excluded = []
+    excluded: dict[str, str] = {}
 
     def take_exclusion(match: re.Match[str]) -> str:
-        if not (match[1] and first_word and first_word.start() < match.start()):
+        if literal or not excluding or not (match[1] and first_word and first_word.start() < match.start()):
             return match[0]
-        excluded.append(phrase(match[1]))
+        excluded[match[0].rstrip(".,;:?!)`'")] = phrase(match[1])
         return ""
 
     text = _EXCLUSION.sub(take_exclusion, text)
@@ -62,7 +65,8 @@ def parse_query(given: str) -> Query:
         repeats=(*words.values(), *spellings.values()),
         identifiers=tuple(_exact(token) for token in found if _is_identifier(token, text)),
         phrases=tuple(filter(None, map(phrase, _PHRASE.findall(text)))),
-        excluded=tuple(filter(None, excluded)),
+        excluded=tuple(terms for terms in excluded.values() if terms),
+        flags=tuple(flag for flag, terms in excluded.items() if terms),
     )
 
 

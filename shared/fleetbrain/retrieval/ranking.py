@@ -8,13 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fleetbrain.core.entry import Entry
 from fleetbrain.core.ports import Candidates, Floats
 from fleetbrain.retrieval import evidence, fusion
 from fleetbrain.retrieval.calibration import Calibration
 from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode, Query
-
-FOUND_SCORE = 0.75
-"""From here on the best hit is likely to answer the question, not only to share its topic. See docs/benchmarks.md."""
 
 _RARE_IDENTIFIER_SCORE = 0.55
 
@@ -25,10 +23,26 @@ class Ranked(NamedTuple):
     span: tuple[int, int]
 
 
+class Match(NamedTuple):
+    """A ranked entry, once it has been loaded."""
+
+    entry: Entry
+    score: float
+    span: tuple[int, int]
+    """Where the chunk is that is nearest to the query."""
+
+
 def rank(
-    query: Query, vector: Floats | None, candidates: Candidates, mode: Mode, calibration: Calibration, threshold: float
+    query: Query,
+    vector: Floats | None,
+    candidates: Candidates,
+    mode: Mode,
+    calibration: Calibration,
+    threshold: float,
+    *,
+    partly_read: bool = False,
 ) -> list[Ranked]:
-    """The candidates that reach `threshold`, best first."""
+    """The candidates that reach `threshold`, best first. `partly_read` says that the vector is of only some words."""
     if not candidates.entry_ids:
         return []
     # A model cannot tell one error code or ticket id from the next, so an exact one outranks all resemblance.
@@ -36,6 +50,8 @@ def rank(
     for rows in evidence.rare_identifiers(query, candidates):
         rare |= candidates.held[rows].all(axis=0)
     own = np.maximum(evidence.scores(query, candidates, mode, calibration), rare * _RARE_IDENTIFIER_SCORE)
+    if partly_read:
+        own = np.maximum(own, evidence.scores(query, candidates, "keyword", calibration))
     own = np.where(candidates.titled, 1.0, own)
     merit = _merit(query, vector, candidates, mode, calibration)
     order = np.lexsort((np.array(candidates.entry_ids), -merit, ~rare, ~candidates.titled))

@@ -1,4 +1,4 @@
-"""Gaps: questions that found nothing, counted across agents.
+"""Gaps: questions that the brain could not answer, counted across agents.
 
 A question's hash picks one of a fixed number of small documents. So recording is one read and one write, agents seldom
 collide, and they cannot outgrow its bounds. Rewordings are put together when it is read.
@@ -7,8 +7,9 @@ collide, and they cannot outgrow its bounds. Rewordings are put together when it
 import base64
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -25,7 +26,11 @@ KEPT_SECONDS = 30 * 86_400
 
 _PREFIX = "gaps/"
 _KEPT_AGENTS = 20
-_REWORDING_COSINE = 0.8
+_ALIKE_COSINE = 0.6
+"""Only questions that are this close are compared word by word."""
+
+FirstWording = Callable[[str, Sequence[str]], str | None]
+"""Picks, among other questions, one that asks the same."""
 
 
 @dataclass
@@ -37,6 +42,7 @@ class Question:
     last_asked: float
     model: str | None = None
     vector: str | None = None
+    verdict: Literal["weak", "missing"] = "missing"
 
 
 @dataclass
@@ -50,15 +56,24 @@ class Gap:
         return sum(question.count for question in self.wordings)
 
     @property
-    def last_asked(self) -> float:
-        return max(question.last_asked for question in self.wordings)
+    def latest(self) -> Question:
+        return max(self.wordings, key=lambda question: question.last_asked)
 
     @property
     def agents(self) -> list[str]:
         return sorted({agent for question in self.wordings for agent in question.agents})
 
 
-def record(store: Store, query: str, filters: Body, agent_id: str, model: str | None, vector: Floats | None) -> None:
+def record(
+    store: Store,
+    query: str,
+    filters: Body,
+    agent_id: str,
+    model: str | None,
+    vector: Floats | None,
+    *,
+    weak: bool = False,
+) -> None:
     name = question_key(query)
 
     def edit(body: Body) -> Body:
@@ -66,6 +81,9 @@ def record(store: Store, query: str, filters: Body, agent_id: str, model: str | 
         known = others.pop(name, None) or {"query": query, "count": 0, "agents": []}
         asked = {**known, "filters": filters, "count": known["count"] + 1, "last_asked": time.time()}
         asked["agents"] = list(dict.fromkeys([*known["agents"], agent_id]))[:_KEPT_AGENTS]
+        asked.pop("verdict", None)
+        if weak:  # Left out otherwise, so that release 1.0.0 can read the document.
+            asked["verdict"] = "weak"
         if vector is not None:
             asked |= {"model": model, "vector": base64.b64encode(pack(vector)).decode()}
         # The newcomer always gets a place, or nothing could ever become frequent. The least asked makes room.
@@ -83,7 +101,7 @@ def forget(store: Store, query: str) -> str:
     return _key(name)
 
 
-def gaps(store: Store, model: str, calibration: Calibration) -> Iterator[Gap]:
+def gaps(store: Store, model: str, calibration: Calibration, first_wording: FirstWording) -> Iterator[Gap]:
     """The most asked first."""
     questions = [
         Question(**known_fields(Question, row)) for body in scan(store, _PREFIX) for row in _recent(body).values()
@@ -94,14 +112,15 @@ def gaps(store: Store, model: str, calibration: Calibration) -> Iterator[Gap]:
     for question in sorted(questions, key=lambda question: (-question.count, question.last_asked)):
         vector = unpack(base64.b64decode(question.vector))[0] if question.vector and question.model == model else None
         cosines = calibration(np.array(leads) @ vector) if leads and vector is not None else np.zeros(1)
-        if cosines.max() >= _REWORDING_COSINE:
-            comparable[int(cosines.argmax())].wordings.append(question)
+        alike = {comparable[at].wordings[0].query: comparable[at] for at in np.flatnonzero(cosines >= _ALIKE_COSINE)}
+        if alike and (first := first_wording(question.query, list(alike))):
+            alike[first].wordings.append(question)
             continue
         found.append(Gap([question]))
         if vector is not None:
             comparable.append(found[-1])
             leads.append(vector)
-    return iter(sorted(found, key=lambda gap: (-gap.count, -gap.last_asked)))
+    return iter(sorted(found, key=lambda gap: (-gap.count, -gap.latest.last_asked)))
 
 
 def _recent(body: Body) -> Body:

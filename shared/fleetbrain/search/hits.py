@@ -1,17 +1,20 @@
 """Turns entries into hits, and keeps replies within their size."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from fleetbrain.core import limits
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.reply_size import fitting, room_beside, wire_size
 from fleetbrain.results import Hit
+from fleetbrain.retrieval.analysis import phrase
 from fleetbrain.retrieval.excerpts import WIDTH, Excerpt
 
 CHARS_PER_TOKEN = 4
 
 
-def hit(entry: Entry, score: float, passage: Excerpt, *, full: bool = False) -> Hit:
+def hit(
+    entry: Entry, score: float, passage: Excerpt, weights: Mapping[str, float] | None = None, *, full: bool = False
+) -> Hit:
     return Hit(
         entry_id=entry.entry_id,
         title=entry.title,
@@ -26,7 +29,22 @@ def hit(entry: Entry, score: float, passage: Excerpt, *, full: bool = False) -> 
         updated_at=entry.updated_at,
         collection=entry.collection,
         id=entry.id,
+        question=_best_question(entry, weights or {}),
+        library=entry.library,
+        source_url=entry.source_url,
+        expires_at=entry.expires_at,
+        review_after=entry.review_after,
     )
+
+
+def _best_question(entry: Entry, weights: Mapping[str, float]) -> str | None:
+    """The stored question that holds most of the query, and the least else; among equals, the latest."""
+
+    def fit(question: str) -> tuple[float, int]:
+        terms = set(phrase(question).split())
+        return sum(weights.get(term, 0) for term in terms), -len(terms) if weights else 0
+
+    return max(reversed(entry.questions), key=fit)[:WIDTH] if entry.questions else None
 
 
 def within_reply_limit(hits: Sequence[Hit]) -> list[Hit]:

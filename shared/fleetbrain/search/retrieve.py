@@ -8,6 +8,7 @@ from fleetbrain.core.ports import CandidateQuery, Candidates, Embedder, Floats, 
 from fleetbrain.retrieval.calibration import Calibration, calibrate
 from fleetbrain.retrieval.candidates import joined
 from fleetbrain.retrieval.evidence import rare_identifiers
+from fleetbrain.retrieval.legibility import legible_part
 from fleetbrain.retrieval.query import Mode, Query
 from fleetbrain.retrieval.ranking import Ranked, rank, weights
 
@@ -25,8 +26,11 @@ class Ranking:
 def retrieve(
     index: Index, embedder: Embedder | None, query: Query, filters: Filters, mode: Mode, threshold: float, size: int
 ) -> Ranking:
-    """Without an embedder, by keywords alone."""
-    vector = embedder.embed_query(query.text) if embedder else None
+    """By keywords alone where there is no embedder, or it cannot read the query."""
+    legible = legible_part(embedder, query.text) if embedder else ""
+    if embedder and not legible:
+        embedder, mode = None, "keyword"
+    vector = embedder.embed_query(legible) if embedder else None
     wanted = CandidateQuery(
         filters=filters,
         size=size,
@@ -39,9 +43,10 @@ def retrieve(
         model=embedder.name if embedder else None,
     )
     candidates = _candidates(index, query, wanted)
-    ranked = rank(query, vector, candidates, mode, calibrate(embedder) if embedder else Calibration(), threshold)
-    if named := _named(index, query.typed, wanted):
-        ranked = [*(Ranked(name, 1.0, (0, 0)) for name in named), *(it for it in ranked if it.entry_id not in named)]
+    calibration = calibrate(embedder) if embedder else Calibration()
+    ranked = rank(query, vector, candidates, mode, calibration, threshold, partly_read=legible != query.text)
+    if ENTRY_ID.fullmatch(named := query.typed.strip().lower()):
+        ranked = [Ranked(named, 1.0, (0, 0)), *(each for each in ranked if each.entry_id != named)]
     return Ranking(ranked, weights(query, candidates), vector)
 
 
@@ -53,12 +58,3 @@ def _candidates(index: Index, query: Query, wanted: CandidateQuery) -> Candidate
     for term in missed[:_MOST_EXTRA_FETCHES]:
         candidates = joined(candidates, index.candidates(replace(wanted, phrases=(*wanted.phrases, term))))
     return candidates
-
-
-def _named(index: Index, text: str, wanted: CandidateQuery) -> list[str]:
-    """The entry with this id; or those with a title that an operator has shut out, such as `tar -xzf`."""
-    if ENTRY_ID.fullmatch(entry_id := text.strip().lower()):
-        return [entry_id]
-    if wanted.excluded:
-        return index.candidates(CandidateQuery(wanted.filters, wanted.size, title=wanted.title)).entry_ids
-    return []

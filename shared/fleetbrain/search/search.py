@@ -1,7 +1,7 @@
 """A search: retrieve a ranking from the index, load its best entries from the record, and vouch for an empty result."""
 
+import re
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from fleetbrain.core import limits
 from fleetbrain.core.documents import batched
@@ -12,22 +12,17 @@ from fleetbrain.core.ledger import Ledger
 from fleetbrain.core.ports import Floats
 from fleetbrain.indexing.schedule import USUAL_BACKLOG
 from fleetbrain.results import Hit
+from fleetbrain.retrieval.analysis import phrase
 from fleetbrain.retrieval.excerpts import excerpt
-from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode, parse_query
-from fleetbrain.retrieval.ranking import Ranked
+from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode, Query, parse_query
+from fleetbrain.retrieval.ranking import Match, Ranked
 from fleetbrain.search.hits import hit
-from fleetbrain.search.retrieve import retrieve
+from fleetbrain.search.retrieve import Ranking, retrieve
 from fleetbrain.services import Services
 
 CANDIDATES = limits.RESULTS
 """From each side. It does not follow `limit`, so neither does any score."""
-
-
-class Match(NamedTuple):
-    entry: Entry
-    score: float
-    span: tuple[int, int]
-    """Where the chunk is that is nearest to the query."""
+_FLAGGED = 20
 
 
 @dataclass(frozen=True)
@@ -40,7 +35,10 @@ class Found:
     vector: Floats | None
 
     def hits(self, *, full: bool = False) -> list[Hit]:
-        return [hit(entry, score, excerpt(entry, self.weights, span), full=full) for entry, score, span in self.matches]
+        return [
+            hit(entry, score, excerpt(entry, self.weights, span), self.weights, full=full)
+            for entry, score, span in self.matches
+        ]
 
 
 def search(
@@ -52,16 +50,24 @@ def search(
     offset: int = 0,
     mode: Mode = "hybrid",
     threshold: float = DEFAULT_THRESHOLD,
+    literal: bool = False,
 ) -> Found:
     """No matches means that nothing relevant is stored. A search that cannot vouch for that raises `Unavailable`."""
     if not text.strip():
         raise Invalid("the query is empty; give some words, or list entries with get_recent")
-    query, schedule = parse_query(text), services.schedule
+    query, schedule = parse_query(text, literal=literal), services.schedule
     embedder = services.indexer.embedder() if mode != "keyword" and query.words else None
 
+    def ranking_for(query: Query) -> Ranking:
+        return retrieve(services.index, embedder, query, filters, mode, threshold, max(CANDIDATES, offset + limit))
+
     def look() -> Found:
-        ranking = retrieve(services.index, embedder, query, filters, mode, threshold, max(CANDIDATES, offset + limit))
-        return Found(_load(services.ledger, ranking.ranked[offset:], filters, limit), ranking.weights, ranking.vector)
+        ranking = ranking_for(query)
+        ranked = ranking.ranked
+        if query.excluded:  # The index knows no dashes, so it has also left out the entries that hold `-xzf` itself.
+            with_flags = ranking_for(parse_query(text, excluding=False)).ranked[:_FLAGGED]
+            ranked = _with_flagged(ranked, _load(services.ledger, with_flags, filters, _FLAGGED), query)
+        return Found(_load(services.ledger, ranked[offset:], filters, limit), ranking.weights, ranking.vector)
 
     complete = schedule.catch_up() if embedder else True
     found = look()
@@ -71,6 +77,33 @@ def search(
     if not (found.matches or offset) and (not complete or schedule.backlog() > USUAL_BACKLOG):
         raise Unavailable("nothing matched so far, but some entries are still being embedded; try again shortly")
     return found
+
+
+def shut_out(entry: Entry, query: Query) -> bool:
+    """Whether the entry holds a word that the query excludes, and never with its dash."""
+    terms = f" {phrase(_text_of(entry))} "
+    return any(
+        f" {each} " in terms and not _holds(entry, flag) for each, flag in zip(query.excluded, query.flags, strict=True)
+    )
+
+
+def _with_flagged(ranked: list[Ranked], matches: list[Match], query: Query) -> list[Ranked]:
+    flagged = {
+        entry.entry_id: Ranked(entry.entry_id, score, span)
+        for entry, score, span in matches
+        if any(_holds(entry, flag) for flag in query.flags) and not shut_out(entry, query)
+    }
+    merged = [*flagged.values(), *(each for each in ranked if each.entry_id not in flagged)]
+    return sorted(merged, key=lambda each: -each.score)
+
+
+def _holds(entry: Entry, flag: str) -> bool:
+    """As a flag: `pre-staging` does not hold `-staging`."""
+    return re.search(rf"(?<!\w){re.escape(flag)}(?!\w)", _text_of(entry), re.IGNORECASE) is not None
+
+
+def _text_of(entry: Entry) -> str:
+    return "\n".join((entry.title, entry.content, *entry.questions))
 
 
 def _load(ledger: Ledger, ranked: list[Ranked], filters: Filters, limit: int) -> list[Match]:

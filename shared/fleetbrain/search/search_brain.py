@@ -22,8 +22,11 @@ def search_brain(
     mode: Mode,
     full: bool,
     max_tokens: int | None,
+    literal: bool,
 ) -> list[results.Hit]:
-    found = search(services, query, parse_filters(services, given), limit, mode=mode, threshold=threshold)
+    found = search(
+        services, query, parse_filters(services, given), limit, mode=mode, threshold=threshold, literal=literal
+    )
     hits = found.hits(full=full)
     # A stricter threshold says little about the brain; threshold 0 is for looking around, as the console does.
     if not hits and 0 < threshold <= DEFAULT_THRESHOLD:
@@ -33,6 +36,8 @@ def search_brain(
     return within_tokens(hits, max_tokens) if max_tokens else hits
 
 
-def search_page(services: Services, query: str, given: Given, limit: int, offset: int) -> list[results.Hit]:
+def search_page(
+    services: Services, query: str, given: Given, limit: int, offset: int, *, literal: bool
+) -> list[results.Hit]:
     check_window(limit, offset)
-    return search(services, query, parse_filters(services, given), limit, offset=offset).hits()
+    return search(services, query, parse_filters(services, given), limit, offset=offset, literal=literal).hits()

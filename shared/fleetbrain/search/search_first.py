@@ -1,75 +1,66 @@
 """`search_first`: search, judge whether the best entry answers, and take the claim if it does not."""
 
-from typing import Literal
+import logging
+from functools import partial
 
 from fleetbrain import results
-from fleetbrain.core.entry import Caller, Entry
-from fleetbrain.core.errors import Unavailable
+from fleetbrain.core.entry import Caller
+from fleetbrain.core.errors import Invalid, Unavailable
 from fleetbrain.core.filters import Filters, Given, stated
 from fleetbrain.core.limits import dump_json
-from fleetbrain.core.times import from_epoch
-from fleetbrain.retrieval.excerpts import excerpt
-from fleetbrain.retrieval.query import parse_query
-from fleetbrain.retrieval.ranking import FOUND_SCORE
-from fleetbrain.search import claims
+from fleetbrain.retrieval.judge.rewording import first_wording
+from fleetbrain.search import claims, open_claims
+from fleetbrain.search.assess import assess
 from fleetbrain.search.browse import parse_filters
 from fleetbrain.search.claims import answer_to
 from fleetbrain.search.gap_tools import note_gap
-from fleetbrain.search.hits import hit
-from fleetbrain.search.questions import storable
-from fleetbrain.search.search import search
+from fleetbrain.search.questions import kept_filters, storable
+from fleetbrain.search.verdicts import verdict
 from fleetbrain.services import Services
+
+log = logging.getLogger("fleetbrain")
 
 
 def search_first(
-    services: Services, caller: Caller, query: str, given: Given, *, limit: int, claim: bool
+    services: Services, caller: Caller, query: str, given: Given, *, limit: int, claim: bool, literal: bool
 ) -> results.Verdict:
-    filters, question = parse_filters(services, given), storable(query, services.settings)
-    claim_id = claims.claim_id_of(question, _fingerprint(given, filters))
-    known = claims.claims_on(services.store, claim_id)
+    if not query.strip():
+        raise Invalid("the query is empty; give some words, or list entries with get_recent")
+    store, filters, question = services.store, parse_filters(services, given), storable(query, services.settings)
+    judged = partial(assess, services, question, filters, limit=limit, literal=literal)
+    own_id = claims.claim_id_of(question, _fingerprint(given, filters))
+    known = claims.claims_on(store, own_id)
     answer = answer_to(services.ledger, known.values(), filters)
-    try:
-        found = search(services, query, filters, limit)
-        hits = found.hits()
-    except Unavailable:
-        if not answer:
-            raise
-        hits = []
-    if answer or (hits and hits[0].score >= FOUND_SCORE):
-        return _found(answer, hits, limit)
-    standing = known.get(claim_id)
-    if claim and caller.may("write") and found.weights:
-        standing = claims.take(services.store, claim_id, question, caller, seen=standing)
-        if answer := answer_to(services.ledger, [standing], filters):  # It came while we searched.
-            return _found(answer, hits, limit)
+    assessment = judged(answer=answer)
+    if assessment.answered or not assessment.found.weights:
+        return verdict(caller, assessment, None, limit)
+
+    takes = claim and caller.may("write")
+    claim_id, wording = _first_wording(services, own_id, question, enter=takes)
+    standing = (known if claim_id == own_id else claims.claims_on(store, claim_id)).get(claim_id)
+    if takes and not (standing and standing.entry_id and claim_id != own_id):
+        standing = claims.take(store, claim_id, wording, caller, kept_filters(given), seen=standing)
+    # The answer to another wording, or one that came while we searched.
+    if standing and (late := answer_to(services.ledger, [standing], filters)) and late != answer:
+        assessment = judged(answer=late)
+        if assessment.answered:
+            return verdict(caller, assessment, None, limit)
+    if takes and standing and standing.entry_id:  # That claim is settled, and this question is not.
+        seen = standing if claim_id == own_id else known.get(own_id)
+        standing = claims.take(store, own_id, question, caller, kept_filters(given), seen=seen)
     standing = standing if standing and standing.open else None
-    if not hits and (claim or not standing):  # Looking in on someone's claim is not asking again.
-        note_gap(services, caller, query, given, found)
-    return _unanswered(caller, query, hits, standing)
+    if claim or not standing:  # Looking in on someone's claim is not asking again.
+        note_gap(services, caller, question, given, assessment.found)
+    return verdict(caller, assessment, standing, limit)
 
 
-def _found(answer: Entry | None, hits: list[results.Hit], limit: int) -> results.Verdict:
-    if answer:
-        hits = [hit(answer, 1.0, excerpt(answer, {})), *(each for each in hits if each.entry_id != answer.entry_id)]
-    step = f"Use these results; get_entry {hits[0].entry_id} has the full text. Search the web only if they fall short."
-    return results.Verdict(verdict="found", results=hits[:limit], next_step=step, claim=None)
-
-
-def _unanswered(caller: Caller, query: str, hits: list[results.Hit], claim: claims.Claim | None) -> results.Verdict:
-    verdict: Literal["weak", "missing", "claimed"] = "weak" if hits else "missing"
-    step = "Read these related entries, research what they lack" if hits else "Nothing is stored on this. Research it"
-    if claim and not claim.held_by(caller):
-        verdict = "claimed"
-        lapse = from_epoch(int(claim.expires))
-        step = f"{claim.agent_id} is researching this; ask again shortly. The claim lapses at {lapse}"
-    elif caller.may("write"):
-        step += f", then store the answer with ingest_fragment(answers={claim.claim_id if claim else 'the question'})"
-    if parse_query(query).excluded:
-        step += ". A -word leaves out the entries that hold it; if it is a flag, ask again with it in quotes"
-    held = None
-    if claim:
-        held = results.Claim(claim_id=claim.claim_id, agent_id=claim.agent_id, expires_at=from_epoch(claim.expires))
-    return results.Verdict(verdict=verdict, results=hits, next_step=step + ".", claim=held)
+def _first_wording(services: Services, claim_id: str, question: str, *, enter: bool) -> tuple[str, str]:
+    try:
+        pick = partial(first_wording, services.indexer.judge_embedder(), question)
+        return open_claims.join(services.store, claim_id, question, pick, enter=enter)
+    except Unavailable as error:
+        log.info("rewordings were not looked for: %s", error)
+        return claim_id, question
 
 
 def _fingerprint(given: Given, filters: Filters) -> str:

@@ -9,6 +9,7 @@ from fleetbrain.core.errors import BrainError
 from fleetbrain.core.filters import Filters
 from fleetbrain.core.ports import CandidateQuery
 from fleetbrain.retrieval.calibration import calibrate
+from fleetbrain.retrieval.legibility import is_legible
 from fleetbrain.services import Services
 
 _SIMILAR_COSINE = 0.8
@@ -21,6 +22,8 @@ def similar(services: Services, entry_id: str, content: str, *, vectorized: bool
     """None if the index or the model did not answer in time: the write is safe, and must not wait."""
     with suppress(BrainError):
         embedder = services.indexer.embedder()
+        if not is_legible(embedder, content[:_SIMILAR_CHARS]):
+            return []
         made = list(services.index.vectors([entry_id]).values()) if vectorized else []
         vector = made[0] if made else embedder.embed([content[:_SIMILAR_CHARS]])[0]
         wanted = CandidateQuery(

@@ -7,7 +7,7 @@ import { href } from "./place.js";
 
 export async function gapsView(_place, signal) {
   const gaps = await call("get_gaps", { limit: 100 }, signal);
-  const none = empty("No open gaps", "A question that finds nothing appears here until it is answered.");
+  const none = empty("No open gaps", "A question that the brain cannot answer appears here until it is answered.");
   return [
     el("header", {}, el("h1", { tabindex: -1 }, "Gaps")),
     el(
@@ -30,6 +30,8 @@ function row(gap) {
       {},
       gap.agents.map((agent) => el("span.chip", {}, agent)),
       el("span", {}, "last asked ", ago(gap.last_asked)),
+      el("span", {}, gap.verdict === "weak" ? "only related entries" : "nothing stored"),
+      gap.wordings.slice(1).map((wording) => el("q", { dir: "auto" }, wording)),
     ),
   );
 }
