@@ -89,7 +89,7 @@ def test_a_near_miss_is_weak_and_says_what_differs(fleet, question, fact, differ
 
 def test_a_long_note_shows_the_sentence_that_answers_and_is_only_related_otherwise(fleet):
     assert fleet.search_first("When does the courier collect parcels?").results[0].content.startswith("The courier")
-    verdict = fleet.search_first("How many visitors' cars fit in the office parking yard?")
+    verdict = fleet.search_first("Who may keep bicycles in the office yard overnight?")
     assert (verdict.verdict, verdict.reason) == ("weak", "related")
 
 

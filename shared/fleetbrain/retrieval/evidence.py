@@ -46,8 +46,8 @@ def scores(query: Query, candidates: Candidates, mode: Mode, calibration: Calibr
     if not query.words:
         return np.zeros(len(candidates.entry_ids), np.float32)
     share, coverage = held_share(query, candidates), _coverage(query, candidates)
-    allowance = np.float32(1 + _STRADDLING * sum(map(is_ideographic, query.words)) / len(query.words))
-    by_words = _scaled((share + coverage) * allowance / np.float32(2), "keyword", candidates.total)
+    allowance = 1 + _STRADDLING * sum(map(is_ideographic, query.words)) / len(query.words)
+    by_words = _scaled(((share + coverage) / 2 * allowance).astype(np.float32), "keyword", candidates.total)
     if mode == "keyword":
         return by_words
     evidence = calibration(candidates.cosine)
