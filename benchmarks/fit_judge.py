@@ -18,7 +18,7 @@ from benchmarks.report import options, table
 from fleetbrain.core.filters import Filters
 from fleetbrain.core.ports import Floats
 from fleetbrain.retrieval.judge import rules
-from fleetbrain.retrieval.judge.evidence import cases
+from fleetbrain.retrieval.judge.cases import cases
 from fleetbrain.retrieval.judge.rewording import rewording_evidence
 from fleetbrain.retrieval.judge.rules import Evidence, Rule, Signals
 from fleetbrain.retrieval.judge.statements import FACT_CHARS
@@ -100,7 +100,9 @@ def with_line(name: str, by_set: Mapping[str, list[Example]]) -> Rule:
         if near_misses := [each for each in its_examples if each.rule == name and each.question.near_miss]:
             rule = fitted_without(unseen)
             for question, _, evidence in near_misses:
-                margins[question] = max(margins[question], *map(rule.margin, evidence))
+                # What passes or fails whatever the weights say is no guide to the line.
+                weighed = (rule.margin(each._replace(complete=False)) for each in evidence if not each.ruled_out)
+                margins[question] = max([margins[question], -50.0, *weighed])
     line = np.quantile(list(margins.values()), 1 - NEAR_MISSES_LET_THROUGH[name])
     return fitted_without(None)._replace(line=round(float(line), 2))
 

@@ -111,7 +111,7 @@ def test_an_answer_keeps_its_address_library_and_review_date(local, monkeypatch)
 @pytest.mark.parametrize(
     ("found", "keep"),
     [
-        ("", None),
+        ({"query": QUESTION, "results": [], "response_time": 0.3}, None),
         ("Please enable JavaScript and cookies to continue", None),
         ([{"title": "403 Forbidden"}], None),
         ("A rumour.", lambda found: "rumour" not in found),

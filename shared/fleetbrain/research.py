@@ -12,7 +12,7 @@ from typing import Any, Literal, overload
 from fleetbrain.brain import Brain
 from fleetbrain.core.errors import BrainError, NoBrain, RateLimited, Unavailable, Unreachable
 from fleetbrain.core.limits import LABEL_CHARS, QUESTION_CHARS
-from fleetbrain.readers.web_results import address_in, as_text, is_notice
+from fleetbrain.readers.web_results import address_in, as_text, is_empty, is_notice
 from fleetbrain.results import Verdict
 from fleetbrain.retrieval.pasted import telling_part
 from fleetbrain.search.questions import kept_part
@@ -119,7 +119,7 @@ class _Research:
             found = web_search(question)
             if isinstance(found, Iterator):
                 found = list(found)
-            text, address = as_text(found), address_in(found)
+            text, address = "" if is_empty(found, question) else as_text(found), address_in(found)
             if text and self.keep(found) and time.monotonic() >= self.down_until:
                 entry_id = self._store(asked, text, address, verdict)
             return Answer(text, "web", entry_id, question, address)

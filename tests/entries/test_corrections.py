@@ -206,3 +206,12 @@ def test_deleted_text_says_that_it_is_not_active_and_can_be_restored(fake_servic
     assert (brain.restore_entry(new, version=1).content, len(brain.get_history(new))) == ("The pool has 8 workers.", 5)
     with pytest.raises(NotFound, match="no version 3"):
         brain.restore_entry(new, version=3)
+
+
+def test_a_correction_without_a_subject_is_still_found_by_the_old_one(brain):
+    other = brain.ingest_fragment("Every 30 days.", answers="How often are laptops checked?").entry_id
+    old = brain.ingest_fragment("Signing keys rotate every 90 days.").entry_id
+    brain.ingest_fragment("Every 30 days.", supersedes=old)
+    verdict = brain.search_first("How often do signing keys rotate?")
+    assert (verdict.verdict, verdict.results[0].content) == ("found", "Every 30 days.")
+    assert verdict.results[0].entry_id != other

@@ -28,6 +28,7 @@ def test_one_short_answer_to_two_questions_is_two_entries(brain):
         ("The Platform team.", 4),
         ("db-01.eu.example.org", 4),
         ("30天", 4),
+        ("The default is 100.", 4),
         ("Bananas are yellow.", 1),
         ("Backups run every night at two.", 1),
     ],

@@ -89,8 +89,52 @@ def test_a_near_miss_is_weak_and_says_what_differs(fleet, question, fact, differ
 
 def test_a_long_note_shows_the_sentence_that_answers_and_is_only_related_otherwise(fleet):
     assert fleet.search_first("When does the courier collect parcels?").results[0].content.startswith("The courier")
-    verdict = fleet.search_first("Who may keep bicycles in the office yard overnight?")
+    verdict = fleet.search_first("Do bicycles in the yard behind the workshop get stolen a lot?")
     assert (verdict.verdict, verdict.reason) == ("weak", "related")
+
+
+@pytest.mark.parametrize(
+    ("stored", "question"),
+    [
+        ("Non-production clusters use spot instances.", "What do production clusters use?"),
+        ("Non-EU customers pay no VAT.", "Do EU customers pay VAT?"),
+        ("The UK support number is 0800 123 456.", "What is the US support number?"),
+        ("Plan C includes 5 seats.", "How many seats does plan A include?"),
+        ("The June release is led by the web team.", "Who leads the May release?"),
+        ("The capital of Australia is Canberra.", "What is the capital of Austria?"),
+        ("Support reports to Finance.", "Who does Finance report to?"),
+        ("The web service depends on Redis.", "What depends on the web service?"),
+        ("Revenue in Q1 2024 was $3M.", "What was profit in Q1 2024?"),
+        ("Standup is at 9:30 every morning.", "Where is standup?"),
+        ("The Berlin office has 40 desks.", "Where is the Berlin office?"),
+        ("What is the Jenkins admin URL?", "What is the Jenkins admin URL?"),
+        ("TODO: find out the Kafka retention period.", "What is the Kafka retention period?"),
+        ("`git branch -d` deletes a merged branch.", "What does git branch -D do?"),
+        ("In JavaScript == converts types before it compares.", "How does === compare in JavaScript?"),
+        ("`Error: Cannot find module 'react'`: run npm install react.", "Error: Cannot find module 'react-dom'"),
+        (
+            "`curl: (60) SSL certificate problem: unable to get local issuer certificate`: install our CA.",
+            "curl: (60) SSL certificate problem: certificate has expired",
+        ),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_the_same_words_in_another_sense_are_not_found(brain, stored, question):
+    brain.ingest_fragment(stored)
+    assert brain.search_first(question).verdict == "weak"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "question"),
+    [
+        ("SSO is enabled.", "SSO is not enabled.", "Is SSO enabled?"),
+        ("The pool size is 10.", "20.", "What is the pool size?"),
+    ],
+)
+def test_a_denial_or_another_value_is_a_conflict(brain, one, other, question):
+    brain.ingest_fragment(one)
+    brain.ingest_fragment(other, answers=question)
+    assert brain.search_first(question).reason == "conflict"
 
 
 def test_an_excluded_entry_is_never_the_answer(fleet):

@@ -31,6 +31,8 @@ def another_fact(present: Entry, new: Entry) -> bool:
         return False  # The same correction, sent again.
     if new.supersedes and (present.deleted or present.superseded_by or edited(present, new)):
         return True
+    if new.supersedes and not new.questions and is_terse(new.content, ""):
+        return True
     if not _needs_its_question(new) or question_key(new.questions[-1]) in map(question_key, present.questions):
         return False
     return bool(present.questions) or present.deleted or edited(present, new)

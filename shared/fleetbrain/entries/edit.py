@@ -103,6 +103,8 @@ def restore(services: Services, caller: Caller, entry_id: str, number: int | Non
         entry = ledger.change(entry_id, caller, edit).after
         touched = [entry_id, *finish_succession(ledger, entry)]
     _, warnings = services.schedule.index_after_write(touched, slow=len(entry.content) > SLOW_CHARS)
+    if entry.supersedes and not ledger.require(entry_id).supersedes:
+        warnings.append(f"{entry.supersedes} has another correction by now; supersede one of the two")
     if not entry.active:
         cause = f"is superseded by {entry.superseded_by}" if entry.superseded_by else f"expired at {entry.expires_at}"
         warnings.append(f"it is not active, since it {cause}")

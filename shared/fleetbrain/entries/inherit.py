@@ -3,15 +3,22 @@
 from typing import Any
 
 from fleetbrain.core.entry import Entry
+from fleetbrain.retrieval.judge.terse import is_terse
 from fleetbrain.retrieval.judge.words import words_of
+
+_CORRECTS = "Corrects: "
 
 
 def from_predecessor(predecessor: Entry, content: str, derived_title: str) -> dict[str, Any]:
     """Not its address and dates, which belong to the old fact. `derived_title` is the one that its text would give."""
     fields = {name: getattr(predecessor, name) for name in ("library", "category", "subcategory", "lifecycle")}
     fields["tags"] = list(predecessor.tags)
-    if predecessor.title != derived_title and not _states_the_old_value(predecessor, content):
+    if predecessor.title.startswith(_CORRECTS):
+        fields["title"] = predecessor.title if is_terse(content, "") else None
+    elif predecessor.title != derived_title and not _states_the_old_value(predecessor, content):
         fields["title"] = predecessor.title
+    elif not predecessor.questions and is_terse(content, "") and not is_terse(predecessor.content, ""):
+        fields["title"] = _CORRECTS + predecessor.title  # Or nothing would say what `Every 30 days.` is about.
     return fields
 
 

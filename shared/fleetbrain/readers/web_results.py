@@ -31,6 +31,13 @@ def as_text(found: object) -> str:
     return found.decode(errors="replace") if isinstance(found, bytes) else "" if found is None else str(found).strip()
 
 
+def is_empty(found: object, question: str) -> bool:
+    """A search API's reply with an empty list of results, and besides that only the question and some ids."""
+    if not isinstance(found, Mapping) or [] not in found.values():
+        return not as_text(found)
+    return not any(" " in as_text(value) and value != question for value in found.values())
+
+
 def address_in(found: object) -> str | None:
     """That of the first result that names one."""
     if isinstance(found, Mapping):

@@ -7,8 +7,8 @@ from fleetbrain.core.entry import Entry
 from fleetbrain.core.errors import Unavailable
 from fleetbrain.core.filters import Filters
 from fleetbrain.results import Reason
+from fleetbrain.retrieval.judge.cases import JUDGED_FOR_A_PASTE
 from fleetbrain.retrieval.judge.conflicts import answer_differently
-from fleetbrain.retrieval.judge.evidence import JUDGED_FOR_A_PASTE
 from fleetbrain.retrieval.judge.judge import Judgement, judge, unjudged
 from fleetbrain.retrieval.judge.statements import FACT_CHARS
 from fleetbrain.retrieval.judge.terse import is_off_topic

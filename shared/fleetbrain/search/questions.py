@@ -17,8 +17,9 @@ _FILTER_CHARS = 520
 
 
 def question_key(question: str) -> str:
-    """The same whatever the case, spacing and punctuation."""
-    return digest(" ".join(_WORD.findall(unicodedata.normalize("NFKC", question).casefold())))[:16]
+    """The same whatever the case, spacing and punctuation. Only a flag such as `-D` keeps its case."""
+    words = _WORD.findall(unicodedata.normalize("NFKC", question))
+    return digest(" ".join(word if re.fullmatch("-[A-Z]", word) else word.casefold() for word in words))[:16]
 
 
 def storable(question: str, settings: Settings) -> str:

@@ -69,7 +69,9 @@ _KINDS = (
     _kind(
         "person", rf"^who|whom|whose|who(?= {_VERB}| \w+s\b| \w+ed\b)", rf"{_NAME}|@\w|#\w|\b(?:team|by|manager|lead)\b"
     ),
-    _kind("place", rf"^where|where(?= {_VERB})", rf"{_NAME}|\w[/\\]\w|\w\.\w\w|\b(?:in|at|under|from)\b"),
+    _kind(
+        "place", rf"^where|where(?= {_VERB})", rf"{_NAME}|\w[/\\]\w|\w\.\w\w|\b(?:in|at|on|under|from|to)\b(?! \d+[: ])"
+    ),
     _kind("reason", r"why|what (?:causes|caused)", r"\b(?:because|since|due|caus\w+|so|result\w*|reason|to)\b|:"),
 )
 

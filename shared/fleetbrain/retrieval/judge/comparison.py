@@ -47,7 +47,26 @@ class Comparison:
 
         turned = (pair for pair in _directions(self.ours) if go(*reversed(pair)) and not go(*pair))
         verbs = {at - 1 for at, word in enumerate(self.ours.words) if word.plain == "from"}
-        return sorted({at for pair in turned for at in pair} - verbs)
+        return sorted({at for pair in turned for at in pair} - verbs) or self._swapped_roles()
+
+    def _swapped_roles(self) -> list[int]:
+        """`What depends on X?` where they say what X depends on, and `Who does X report to?` where X is reported to."""
+        ours, theirs = self.ours.words, self.theirs.words
+        if len(self.held) < 2 or ours[0].plain not in ("who", "what"):
+            return []
+        asks_subject = self.held[0] == 1
+        verb = self.held[0] if asks_subject else self.held[-1]
+        active = [
+            other
+            for other in self.places[verb].at
+            if theirs[other].plain == ours[verb].plain + ("" if asks_subject else "s")
+        ]
+        if not (active and (ours[verb].plain.endswith("s") if asks_subject else ours[1].plain == "does")):
+            return []
+        named = [at for at in self.held if at != verb]
+        before = [all(other < active[0] for other in self.places[at].at) for at in named]
+        after = [all(other > active[0] for other in self.places[at].at) for at in named]
+        return named if all(before if asks_subject else after) else []
 
     def together(self, at: int) -> list[bool]:
         """For each word next to this one that they hold: whether they have the two close together too."""
@@ -78,13 +97,11 @@ class Comparison:
     def _lack(self, at: int) -> Lack:
         word, signals = self.ours.words[at], self._own_signals(at) | self._their_signals(at)
         foreign = self._is_foreign and (len(word.plain) > _NEAR or not word.plain.isascii())
-        replaced = signals["replaced_in_kind"] or any(
-            other in self.places[at].rivals for other in self.in_its_place(at)
-        )
-        # `Is it enabled?` is answered by `It is disabled`.
-        return Lack(
-            word, signals, at in self.reversed or foreign or bool(replaced and not asks_yes_or_no(self.ours.words))
-        )
+        rivals = self.places[at].rivals
+        replaced = signals["replaced_in_kind"] or any(other in rivals for other in self.in_its_place(at))
+        # `Is it enabled?` is answered by `It is disabled`, but only for the same subject.
+        settled = asks_yes_or_no(self.ours.words) and word.kind != "name" and at != self.telling[0]
+        return Lack(word, signals, at in self.reversed or foreign or bool(replaced and not settled))
 
     def _own_signals(self, at: int) -> dict[str, float]:
         """What kind of word it is, and how much of the question hangs on it."""

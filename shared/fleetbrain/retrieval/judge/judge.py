@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from fleetbrain.core.ports import Embedder
+from fleetbrain.retrieval.analysis import is_unspaced
 from fleetbrain.retrieval.judge import answer_kinds
-from fleetbrain.retrieval.judge.evidence import Case, cases
+from fleetbrain.retrieval.judge.cases import Case, cases
 from fleetbrain.retrieval.judge.matching import places
 from fleetbrain.retrieval.judge.rules import Lack, rule
 from fleetbrain.retrieval.judge.statements import neighbourhood
@@ -19,6 +20,7 @@ _MOST_DIFFERS = 5
 _NAMED_DOUBT = 0.5
 """A word is named in `differs` if its doubt is at least this share of the gravest."""
 _REPLACING = ("number", "code", "rival", "same_frame", "joined")
+_ASKING = ("who", "when", "where", "how")
 _AROUND_A_WORD = re.compile(r"^\W*?(?=[-.$#]?-?\w)|[^\w+#%]+$")
 
 
@@ -70,13 +72,13 @@ def _judgement(question: str, match: Match, margin: float, case: Case) -> Judgem
     lacks = [
         lack for lack in evidence.lacks if _replaces(lack) or not (lack.signals["elsewhere"] or lack.signals["light"])
     ]
+    # A word that only asks, such as `who`, is named when no other is.
+    lacks = [lack for lack in lacks if lack.word.plain not in _ASKING] or lacks
     doubts = [rule(evidence.rule).doubt(lack) for lack in lacks]
     grave = [lack for lack in lacks if lack.decisive] or [
         lack for lack, doubt in zip(lacks, doubts, strict=True) if doubt >= _NAMED_DOUBT * max(doubts)
     ]
     words = [lack.word for lack in grave]
-    if evidence.signals["kind_unstated"] and not words:
-        words += (word for word in words_of(question) if word.start in answer_kinds.asking_words(question))
     close = 0 < math.log1p(len(words)) <= evidence.signals["held"]
     about_another = close and (evidence.rule == "fact" or any(map(_replaces, grave)))
     return Judgement(match, margin, _as_typed(question, words), about_another, statement.text)
@@ -89,5 +91,7 @@ def _replaces(lack: Lack) -> bool:
 def _as_typed(question: str, words: Iterable[Word]) -> list[str]:
     """Each with whatever it is joined to, such as `eu-west-1` for `west`, in the question's order."""
     starts = {word.start for word in words}
-    tokens = (token[0] for token in re.finditer(r"\S+", question) if not starts.isdisjoint(range(*token.span())))
+    # Without spaces there are no words to show, only the runs of characters that are lacking.
+    spaced = "".join(" " if is_unspaced(each) and at not in starts else each for at, each in enumerate(question))
+    tokens = (token[0] for token in re.finditer(r"\S+", spaced) if not starts.isdisjoint(range(*token.span())))
     return list(dict.fromkeys(_AROUND_A_WORD.sub("", token)[:80] for token in tokens))[:_MOST_DIFFERS]

@@ -13,7 +13,7 @@ from fleetbrain.retrieval.judge.words import Word
 How = Literal["same", "respelled", "synonym", "lacking"]
 
 _HUMPS = re.compile(r"[A-Z]?[a-z]{3,}")
-_NEGATING = re.compile(r"^(?:un(?=.{3})|(?:non|dis|de|in|im|anti)(?=.{4}))")
+_NEGATING = re.compile(r"^(?:non|un(?=.{3})|(?:dis|de|in|im|anti)(?=.{4}))")
 _SHORTEST_PREFIX = 4
 _TYPO_LIKENESS = 0.85
 
@@ -71,7 +71,7 @@ def _other_spellings(words: Sequence[Word]) -> Iterator[tuple[str, range]]:
         if at + 1 < len(words):
             yield phrase(word.plain + words[at + 1].plain), range(at, at + 2)
         for end in range(at + 2, min(at + 4, len(words)) + 1):
-            if words[end - 1].kind in ("plain", "name"):
+            if words[end - 1].kind in ("plain", "name") and not (end == at + 2 and word.typed.isupper()):
                 yield "".join(each.plain[0] for each in words[at:end]), range(at, end)
 
 
@@ -88,7 +88,8 @@ def _alike(word: Word, theirs: Sequence[Word]) -> list[int]:
     if word.kind == "filler" or len(word.plain) < _SHORTEST_PREFIX or not word.plain.isalpha():
         return []
     others = [other.plain for other in theirs if other.plain[0] == word.plain[0] and other.kind != "filler"]
-    alike = set(get_close_matches(word.plain, others, cutoff=_TYPO_LIKENESS))
+    # Names that are one letter apart are seldom typos: Austria, Australia.
+    alike = set(get_close_matches(word.plain, others, cutoff=_TYPO_LIKENESS) if word.kind == "plain" else ())
     alike |= {
         it
         for it in others

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from fleetbrain.retrieval.judge.rules import Evidence, Lack
+from fleetbrain.retrieval.judge.symbols import other_symbols
 from fleetbrain.retrieval.judge.words import Word, words_of
 from fleetbrain.retrieval.pasted import is_pasted, reports_failure, telling_lines, without_particulars
 
@@ -20,6 +21,8 @@ _PLACEHOLDER = re.compile(
     """,
     re.VERBOSE,
 )
+_NAME = re.compile(r"(?<!\w)['\"]([^'\"\s]+)['\"]")
+_ANOTHER_MESSAGE = 3
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 _CODE = re.compile(r"[a-z][A-Z]|[A-Z]{4}|\d{3}")
 _BEFORE_A_CODE = re.compile(r"(?:(?i:error|errno|code|status|exit|http)\W{0,3}|[A-Z]{1,5}-?)$")
@@ -85,7 +88,8 @@ def _evidence(paste: str, words: list[Word], quotation: Quotation, entry_text: s
     # A few words of a command are found in any entry that has just those words.
     if run.size == len(words) > 1 and not signals["flags_unknown"]:
         return Evidence("paste", signals, [], complete=True)
-    return Evidence("paste", signals, list(_lacks(quotation, matcher, held, entry_text)))
+    lacks = [*_lacks(quotation, matcher, held, entry_text), *other_symbols(line, entry_text)]
+    return Evidence("paste", signals, lacks + _other_names(quotation, line) + _other_ending(quotation, lacks))
 
 
 def _lacks(quotation: Quotation, matcher: "SequenceMatcher[str]", held: set[str], entry_text: str) -> Iterator[Lack]:
@@ -116,6 +120,23 @@ def _lacks(quotation: Quotation, matcher: "SequenceMatcher[str]", held: set[str]
             sample = any(signals[name] for name in ("placeholder", "argument", "number", "capitals"))
             named = not signals["after_flags"] and (signals["quoted"] or (signals["replaced"] and quotation.marked))
             yield Lack(word, signals, signals["error_code"] or (named and not sample))
+
+
+def _other_names(quotation: Quotation, line: str) -> list[Lack]:
+    """`'react-dom'` holds every word of `'react'`, and is another module."""
+    theirs = _NAME.findall(line)
+    lacking = [
+        name for name in _NAME.findall(quotation.text) if name not in theirs and any(name in it for it in theirs)
+    ]
+    return [Lack(words[0], {}, decisive=True) for name in lacking if len(name) > 1 and (words := words_of(name))]
+
+
+def _other_ending(quotation: Quotation, lacks: list[Lack]) -> list[Lack]:
+    """A message that starts alike and goes on differently."""
+    plain = [lack for lack in lacks if lack.word.kind == "plain" and not lack.signals.get("placeholder")]
+    if quotation.marked and reports_failure(quotation.text) and len(plain) >= _ANOTHER_MESSAGE:
+        return [Lack(plain[0].word, {}, decisive=True)]
+    return []
 
 
 def _telling_terms(words: Sequence[Word]) -> set[str]:

@@ -8,6 +8,7 @@ from fleetbrain.retrieval.judge.answer_kinds import kind_asked
 from fleetbrain.retrieval.judge.comparison import Comparison
 from fleetbrain.retrieval.judge.reading import read
 from fleetbrain.retrieval.judge.rules import Evidence, rule
+from fleetbrain.retrieval.judge.symbols import other_symbols
 from fleetbrain.retrieval.judge.words import words_of
 from fleetbrain.retrieval.pasted import telling_part
 
@@ -31,6 +32,7 @@ def rewording_evidence(embedder: Embedder, one: str, other: str) -> Evidence:
     both_lack = all(way.lacking for way in ways)
     lacks = [lack._replace(signals={**lack.signals, "both_lack": both_lack}) for way in ways for lack in way.lacks()]
     found = {name: (there[name] + back[name]) / 2 for name in there}
+    lacks += other_symbols(first.text, second.text)
     same_kind = kind_asked(first.text) == kind_asked(second.text)
     return Evidence("rewording", found, lacks, same_kind and all(signals.is_complete(way, found) for way in ways))
 

@@ -12,6 +12,8 @@ from fleetbrain.retrieval.judge.words import Word
 RuleName = Literal["fact", "lookup", "prose", "paste", "rewording"]
 Signals = Mapping[str, float]
 
+_COMPLETE_MARGIN = 1.5
+
 
 class Lack(NamedTuple):
     """A word that one text has and the other has not."""
@@ -52,7 +54,7 @@ class Rule(NamedTuple):
         odds = _weighted(self.weights, evidence.signals) - math.hypot(*map(self.doubt, evidence.lacks))
         if evidence.ruled_out:
             return min(odds - self.line, -1.0)
-        return max(odds - self.line, 0.1) if evidence.complete else odds - self.line
+        return max(odds - self.line, _COMPLETE_MARGIN) if evidence.complete else odds - self.line
 
 
 @cache

@@ -1,5 +1,6 @@
 """Answers such as `30 days.`, which mean nothing without their question."""
 
+import re
 from itertools import pairwise
 
 from fleetbrain.retrieval.analysis import is_unspaced
@@ -10,6 +11,8 @@ _LONGEST = 80
 _MOST_WORDS = 3
 _READ_CHARS = 3_000
 _POINTING_BACK = {"yes", "no", "it", "they", "ja", "nein", "oui", "non", "sí"}
+_NO_SUBJECT = {"default", "limit", "answer", "value", "maximum", "minimum", "yes", "true", "false"}
+_NO_ANSWER = re.compile(r"(?:I|we) (?:could|can|did|do) ?n[o']t (?:find|know|tell)|TODO\b|TBD\b", re.IGNORECASE)
 _VERBS = {"is", "are", "was", "were", "has", "have", "had", "must", "can", "will", "should", "does", "do"}
 
 
@@ -21,7 +24,7 @@ def is_terse(text: str, question: str) -> bool:
     telling = [word for word in words if word.kind in ("plain", "name")]
     if len({word.term for word in telling} & {word.term for word in words_of(question)}) > 1:
         return False
-    if words and words[0].plain in _POINTING_BACK:
+    if (words and words[0].plain in _POINTING_BACK) or all(word.plain in _NO_SUBJECT for word in telling):
         return True
     if any(word.kind != "filler" and after.plain in _VERBS for word, after in pairwise(words)):
         return False
@@ -30,8 +33,15 @@ def is_terse(text: str, question: str) -> bool:
     return len(spaced) + sum(is_unspaced(word.typed) for word in telling) / 2 <= _MOST_WORDS
 
 
+def admits_ignorance(text: str) -> bool:
+    """It may have every word of a question, and only ask it again."""
+    return bool(_NO_ANSWER.match(text)) or (text.endswith("?") and "." not in text)
+
+
 def is_off_topic(text: str, question: str) -> bool:
-    """Whether it has a subject of its own, and no word of the question."""
+    """Whether it has a subject of its own and no word of the question, or admits that it is no answer."""
+    if admits_ignorance(text):
+        return True
     words = words_of(question)
     held = places(words, words_of(text[:_READ_CHARS]))
     return not is_terse(text, question) and not any(

@@ -15,7 +15,7 @@ _WORD = re.compile(
     | -> | → | \bw/o\b | \bw/(?=\ )
     | [vV]?\d+(?:[.,:]\d+)*(?:(?:st|nd|rd|th)\b)?  # 22, v1.27.3, 10,000, 27th
     | [A-Za-z]{{1,2}}\d+[A-Za-z]?(?![^\W_])       # s3, k8s, x86
-    | [^\W\d_{UNSPACED}]+(?:\+\+|\#|n?['’][A-Za-z]{{1,2}}\b)?
+    | (?:[Nn]on-)?[^\W\d_{UNSPACED}]+(?:\+\+|\#|n?['’][A-Za-z]{{1,2}}\b)?
     """,
     re.VERBOSE,
 )
@@ -62,7 +62,7 @@ def words_of(text: str) -> list[Word]:
         if (
             capitals_tell
             and kind != "number"
-            and _is_capitalised(match[0], text[max(match.start() - 8, 0) : match.start()], kind)
+            and _is_capitalised(match[0], text[max(match.start() - 8, 0) : match.start()])
         ):
             kind = "name"
         words.append(Word(match[0], match.start(), plain, term, kind))
@@ -82,7 +82,7 @@ def is_light(word: Word) -> bool:
 def _analysed(typed: str) -> tuple[str, str, Kind]:
     if typed in _SHORTHAND:
         return _SHORTHAND[typed], _SHORTHAND[typed], "filler"
-    plain = typed.casefold().replace("’", "'")
+    plain = typed.casefold().replace("’", "'").replace("non-", "non")
     plain = "not" if plain.endswith("n't") or plain == "cannot" else plain.partition("'")[0]
     if plain in _SPELLED_NUMBERS:
         return plain, _SPELLED_NUMBERS[plain], "number"
@@ -93,8 +93,8 @@ def _analysed(typed: str) -> tuple[str, str, Kind]:
     return plain, phrase(plain) or plain, "filler" if plain in STOP_WORDS else "plain"
 
 
-def _is_capitalised(typed: str, before: str, kind: Kind) -> bool:
+def _is_capitalised(typed: str, before: str) -> bool:
     """Other than as any word is at the start of a sentence."""
-    if not typed[1:].islower() and any(map(str.isupper, typed[1:])):
+    if any(map(str.isupper, typed[1:])):
         return True
-    return typed[0].isupper() and kind != "filler" and not _SENTENCE_START.search(before)
+    return typed[0].isupper() and typed.partition("'")[0] != "I" and not _SENTENCE_START.search(before)

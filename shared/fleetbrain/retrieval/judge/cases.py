@@ -10,8 +10,10 @@ from fleetbrain.retrieval.judge.comparison import Comparison
 from fleetbrain.retrieval.judge.matching import places
 from fleetbrain.retrieval.judge.quotations import quoted_in
 from fleetbrain.retrieval.judge.reading import Reading, read
-from fleetbrain.retrieval.judge.rules import Evidence, Signals
+from fleetbrain.retrieval.judge.rules import Evidence, Lack, Signals
 from fleetbrain.retrieval.judge.statements import FACT_CHARS, Statement, best_statements, neighbourhood
+from fleetbrain.retrieval.judge.symbols import other_symbols
+from fleetbrain.retrieval.judge.terse import admits_ignorance
 from fleetbrain.retrieval.judge.words import Word, words_of
 from fleetbrain.retrieval.pasted import may_be_pasted
 from fleetbrain.retrieval.ranking import Match
@@ -76,7 +78,7 @@ def _statement_cases(
     for place, statement in enumerate(statements):
         context = " ".join(filter(None, [statement.context and f"{statement.context}:", stored]))
         compared = Comparison(question, read(embedder, f"{context} {statement.text}".strip()))
-        if not compared.held:
+        if not compared.held or admits_ignorance(statement.text):
             continue
         found = (
             about_entry | signals.of_overlap(compared) | signals.of_statement(compared, len(context), statement.context)
@@ -86,7 +88,10 @@ def _statement_cases(
             lack._replace(signals={**lack.signals, **shared, "elsewhere": lack.word.start in nearby})
             for lack in compared.lacks()
         ]
+        lacks += other_symbols(question.text, compared.theirs.text)
         if len(entry.content) <= FACT_CHARS:
+            if found["kind_unstated"] and question.words[0].plain in ("who", "when", "where", "how"):
+                lacks.append(Lack(question.words[0], {}, decisive=True))
             evidence = Evidence("fact", found, lacks, signals.is_complete(compared, found))
         else:
             found |= {
