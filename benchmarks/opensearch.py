@@ -18,8 +18,10 @@ from fleetbrain import Brain
 from fleetbrain.backends.aws import schema
 from fleetbrain.backends.aws.clients import Clients
 from fleetbrain.backends.aws.engine import Engine
+from fleetbrain.backends.aws.opensearch import Action
 from fleetbrain.backends.aws.searcher import Searcher
-from fleetbrain.core.ports import CandidateQuery, Candidates
+from fleetbrain.backends.aws.statistics import StatisticsCache
+from fleetbrain.core.ports import Body, CandidateQuery, Candidates
 from fleetbrain.services import Services
 from tests.stack import opensearch as stack
 
@@ -40,10 +42,12 @@ def main() -> None:
     parser.add_argument("--endpoint", help="a running OpenSearch without a login; indexes are kept for the next run")
     parser.add_argument("--chunks", type=int, nargs="*", default=[10_000, 100_000])
     parser.add_argument("--speed-only", action="store_true")
+    parser.add_argument("--compressed", action="store_true", help="index one bit a dimension, as Serverless does")
     given = parser.parse_args()
     embedder, asked = Replay(given.work), questions(given.data)
     with nullcontext(given.endpoint) if given.endpoint else local_server() as url:
         engine, rows = Engine(Clients(), url, "none"), []
+        engine.serverless = given.compressed
         for name, corpora in {} if given.speed_only else load_sets(given.data).items():
             embedded, cloud = [], []
             for corpus in corpora:
@@ -75,21 +79,40 @@ def local_server() -> Iterator[str]:
 @contextmanager
 def served_by(engine: Engine, name: str, services: Services) -> Iterator[None]:
     """Copy the brain's index to OpenSearch, unless an earlier run did, and fetch candidates from there."""
-    index, counts = f"fleetbrain-benchmark-{name.lower()}", services.index.counts()
+    index, counts = f"fleetbrain-benchmark-{name.lower()}-{engine.oversampling}", services.index.counts()
     if index not in engine.names(index):
-        definition = schema.definition(len(services.indexer.embedder().embed_query(name)))
+        definition = schema.definition(len(services.indexer.embedder().embed_query(name)), "1x")
         # Serverless chooses its own engine. A local install may lack the default one, which is native code.
         definition["mappings"]["properties"]["vector"]["method"] = {"name": "hnsw", "engine": "lucene"}
         engine.call("PUT", f"/{index}", definition, _deadline())
     if engine.call("GET", f"/{index}/_count", None, _deadline())["count"] < counts.entries + counts.chunks:
-        engine.write(index, (action for each in stored_chunks(services) for action in schema.actions(*each, 0)))
+        actions = (action for each in stored_chunks(services) for action in schema.actions(*each, 0))
+        engine.write(index, map(_compressed, actions) if engine.serverless else actions)
         engine.await_writes(index)
 
+    statistics = StatisticsCache()
+
     def candidates(wanted: CandidateQuery) -> Candidates:
-        return Searcher(lambda body: engine.search(index, body, _deadline()), wanted).candidates()
+        def search(body: Body) -> Body:
+            if engine.serverless and (knn := body["query"].get("knn")):
+                knn["vector"]["vector"] = _signs(knn["vector"]["vector"])
+            return engine.search(index, body, _deadline())
+
+        return Searcher(search, wanted, [], statistics, engine.oversampling).candidates()
 
     with mock.patch.object(services.index, "candidates", candidates):
         yield
+
+
+def _compressed(action: Action) -> Action:
+    """Compression needs Faiss, which a local install lacks. So Lucene is given what is left of each vector."""
+    if action.document and "vector" in action.document:
+        action.document["vector"] = _signs(action.document["vector"])
+    return action
+
+
+def _signs(vector: list[float]) -> list[float]:
+    return [1.0 if each > 0 else -1.0 for each in vector]
 
 
 def _deadline() -> float:

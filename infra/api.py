@@ -2,10 +2,12 @@
 
 import json
 
-from aws_cdk import CfnOutput, Stack
+from aws_cdk import CfnOutput, Duration, Stack
 from aws_cdk import aws_apigatewayv2 as http
+from aws_cdk import aws_events as events
 from aws_cdk import aws_lambda as lambda_
 from aws_cdk.aws_apigatewayv2_integrations import HttpLambdaIntegration
+from aws_cdk.aws_events_targets import LambdaFunction
 from constructs import Construct
 
 from infra.function import BrainFunction, log_group
@@ -36,6 +38,7 @@ class ApiStack(Stack):
             max_concurrency=_INDEXERS,
             report_batch_item_failures=True,
         )
+        self._schedule(functions, options)
         self.api = self._http_api(functions, options)
         Monitoring(self, options, self.api, functions, storage)
         CfnOutput(self, "ApiUrl", value=self.api.api_endpoint)
@@ -53,6 +56,13 @@ class ApiStack(Stack):
         if search:  # IAM only opens the door. This says what each role may do inside.
             access = [index_access(options.name, [each.role.role_arn], each.rights.index) for each in functions]
             data_policy(self, f"{options.name}-api", access)
+
+    def _schedule(self, functions: dict[str, BrainFunction], options: Options) -> None:
+        """It keeps one of each searching function warm, with its copy up to date, and runs the indexer's upkeep."""
+        names = ("indexer", "tools", "search_brain") if options.search_mode == "auto" else ("indexer",)
+        event = events.RuleTargetInput.from_object({"scheduled": True})
+        targets: list[events.IRuleTarget] = [LambdaFunction(functions[name].target, event=event) for name in names]
+        events.Rule(self, "Schedule", schedule=events.Schedule.rate(Duration.minutes(5)), targets=targets)
 
     def _http_api(self, functions: dict[str, BrainFunction], options: Options) -> http.HttpApi:
         api = http.HttpApi(self, "Api", api_name=options.name, create_default_stage=False)

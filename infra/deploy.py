@@ -19,10 +19,12 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from fleetbrain import environment
 from fleetbrain.auth.keys import create_key, ever_had_keys
+from fleetbrain.backends.aws.backend import CloudBackend
 from fleetbrain.backends.aws.setup import configure
 from fleetbrain.cli import terminal
 from fleetbrain.cli.main import invoke
 from fleetbrain.core.errors import Invalid, Unavailable, shown
+from fleetbrain.services import Services
 from fleetbrain.wiring import open_services
 from infra import CDK_VERSION
 from infra.bundle import ROOT
@@ -76,11 +78,27 @@ def deploy(options: Options, *, ask: bool) -> Deployed:
         _cdk("deploy", "--all", *flags, f"--outputs-file={file}", *([] if ask else ["--require-approval=never"]))
         outputs = {name: value for stack in json.loads(file.read_text()).values() for name, value in stack.items()}
     terminal.notify("Preparing the index. A new collection can take five minutes to let you in.")
-    configure(outputs["BucketName"], options.opensearch_endpoint or outputs["Endpoint"], outputs["QueueUrl"])
+    configure(
+        outputs["BucketName"],
+        options.opensearch_endpoint or outputs["Endpoint"],
+        outputs["QueueUrl"],
+        search=options.search_mode,
+    )
     target, me = f"s3://{outputs['BucketName']}", environment.caller()
     with closing(open_services(target)) as services:
+        _start_upkeep(services)
         key = None if ever_had_keys(services.store) else create_key(services.store, me.agent_id, me.ship, "write")[1]
     return Deployed(outputs["Url"], outputs["ApiUrl"], target, key)
+
+
+def _start_upkeep(services: Services) -> None:
+    """A new brain gets its first snapshot now. The indexer makes that of an older one, while OpenSearch answers."""
+    cloud = services.backend
+    assert isinstance(cloud, CloudBackend)
+    if next(services.ledger.ids(), None) is None:
+        cloud.upkeep.after_write()
+    elif cloud.queue:
+        cloud.queue.send([{"upkeep": True}])
 
 
 def instructions(deployed: Deployed) -> str:

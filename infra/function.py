@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from aws_cdk import Duration, RemovalPolicy, Stack
+from aws_cdk import Duration, RemovalPolicy, Size, Stack
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_lambda as lambda_
 from aws_cdk import aws_logs as logs
@@ -37,6 +37,8 @@ class BrainFunction(Construct):
             role=self.role,
             log_group=self.logs,
             memory_size=_ONE_CORE_MB,
+            # SnapStart allows no more than the default. The indexer needs room to rewrite a snapshot.
+            ephemeral_storage_size=None if options.snap_start and serves else Size.gibibytes(2),
             timeout=Duration.seconds(ANSWER_SECONDS + _ANSWER_MARGIN_SECONDS if serves else INDEXER_SECONDS),
             environment=options.variables(storage.bucket_name),
             tracing=lambda_.Tracing.ACTIVE,

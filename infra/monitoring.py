@@ -37,6 +37,8 @@ class Monitoring(Construct):
         alarms = [
             self._alarm("dead-letters", dead, 1, 1, "Changes could not be indexed. Mend the cause, then redrive."),
             self._alarm("indexing-lag", lag, _LAG_SECONDS, 2, "Search trails the record by over 15 minutes."),
+            # SQS leaves a message out of that age after three receives, and a failed message is no Lambda error.
+            self._alarm("indexer-retries", self._ours("Retried"), 1, 2, "The indexer keeps failing on some changes."),
             self._alarm("indexer-errors", indexer.function.metric_errors(), 1, 1, "The indexer crashed or timed out."),
             self._alarm("unreadable-files", unreadable, 1, 1, "A file in sources/ was skipped. See the dashboard."),
             # A collection that wakes may cost a few 503s, so these two wait for a second period.

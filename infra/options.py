@@ -1,6 +1,6 @@
 """What a deployment can choose. Each option is a CDK context value: in `cdk.json`, or `-c name=value`."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -18,6 +18,7 @@ class Options(BaseModel):
     # Short, because a Serverless policy's name has 32 characters.
     stage: str = Field("prod", pattern=r"^[a-z][a-z0-9]{0,11}$")
     keep_warm: bool = False
+    search: Literal["auto", "opensearch"] | None = None
     max_ocu: int = 4
     snap_start: bool = False
     requests_per_second: int = Field(50, ge=1)
@@ -45,6 +46,11 @@ class Options(BaseModel):
     def name(self) -> str:
         """What the names of this deployment's stacks and resources begin with."""
         return f"fleetbrain-{self.stage}"
+
+    @property
+    def search_mode(self) -> Literal["auto", "opensearch"]:
+        """Whoever pays for an OpenSearch that is always awake wants it used."""
+        return self.search or ("opensearch" if self.keep_warm or self.opensearch_endpoint else "auto")
 
     def variables(self, bucket: str) -> dict[str, str]:
         """The environment of every function."""

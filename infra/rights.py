@@ -16,6 +16,8 @@ class Rights:
     deletes: tuple[str, ...] = ()
     shreds: tuple[str, ...] = ()
     """Where it may destroy S3's old versions."""
+    old_versions: tuple[str, ...] = ()
+    """Where it may read them, to keep a version that an operator has copied an older one over."""
     index: tuple[str, ...] = ()
     queue: tuple[str, ...] = ()
 
@@ -23,6 +25,7 @@ class Rights:
     def on_objects(self) -> dict[str, tuple[str, ...]]:
         actions = {
             "s3:GetObject": (*_ALWAYS_READ, *self.reads, *self.writes),
+            "s3:GetObjectVersion": self.old_versions,
             "s3:PutObject": self.writes,
             "s3:DeleteObject": self.deletes,
             "s3:DeleteObjectVersion": self.shreds,
@@ -36,28 +39,39 @@ class Rights:
 
 
 _SEARCH = ("ReadDocument",)
-_BACKLOG = ("GetQueueAttributes",)
+_FOLLOWED = ("followers", "feed/*", "snapshots/*", "vectors/*")
+"""What a function reads to keep its copy, or the tail of the feed."""
+_ANNOUNCING = ("feed/*", "waiting/*")
 _PURGED = ("entries/*", "history/*", "vectors/*")
 
+# Every writer of entries may destroy history: one that loses a race with a purge must take back what it copied there.
 RIGHTS = {
-    "search_brain": Rights(writes=("gaps/*",), index=_SEARCH, queue=_BACKLOG),
+    "search_brain": Rights(reads=_FOLLOWED, writes=("gaps/*",), index=_SEARCH),
     "get_entry": Rights(reads=("history/*",)),
-    "search_by_category": Rights(index=_SEARCH, queue=_BACKLOG),
-    "ingest_fragment": Rights(writes=("entries/*", "history/*", "claims/*"), index=_SEARCH),
-    "tools": Rights(
-        reads=("collections/*",),
-        writes=("entries/*", "history/*", "claims/*", "gaps/*", "vectors/*"),
-        deletes=_PURGED,
-        shreds=(*_PURGED, "claims/*", "gaps/*"),
+    "search_by_category": Rights(reads=_FOLLOWED, index=_SEARCH),
+    "ingest_fragment": Rights(
+        reads=_FOLLOWED,
+        writes=("entries/*", "history/*", "claims/*", *_ANNOUNCING),
+        deletes=("history/*", "waiting/*"),
+        shreds=("history/*",),
+        old_versions=("entries/*",),
         index=_SEARCH,
-        queue=_BACKLOG,
+    ),
+    "tools": Rights(
+        reads=("collections/*", *_FOLLOWED),
+        writes=("entries/*", "history/*", "claims/*", "gaps/*", "vectors/*", *_ANNOUNCING),
+        deletes=(*_PURGED, "snapshots/*", "waiting/*"),
+        shreds=(*_PURGED, "claims/*", "gaps/*", "snapshots/*"),
+        old_versions=("entries/*",),
+        index=_SEARCH,
     ),
     "indexer": Rights(
         reads=("sources/*",),
-        writes=("entries/*", "history/*", "collections/*", "members/*", "receipts/*", "vectors/*"),
-        deletes=("members/*", "receipts/*", "vectors/*"),
-        shreds=("vectors/*",),
-        index=("WriteDocument", "DescribeIndex"),
-        queue=("SendMessage", "ReceiveMessage", "DeleteMessage", "ChangeMessageVisibility", *_BACKLOG),
+        writes=("entries/*", "history/*", "collections/*", "members/*", "receipts/*", *_FOLLOWED, *_ANNOUNCING),
+        deletes=("history/*", "members/*", "receipts/*", "vectors/*", "snapshots/*", "waiting/*"),
+        shreds=("history/*", "vectors/*", "snapshots/*"),
+        old_versions=("entries/*",),
+        index=("WriteDocument", "DescribeIndex", *_SEARCH),
+        queue=("SendMessage", "ReceiveMessage", "DeleteMessage", "ChangeMessageVisibility", "GetQueueAttributes"),
     ),
 }

@@ -4,7 +4,7 @@ import json
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
@@ -26,8 +26,9 @@ _QUESTION = "How often is the wick of the lighthouse lamp trimmed?"
 
 @click.command()
 @click.argument("url", required=False)
-@click.option("--wait", default=120, show_default=True, help="Seconds that search may trail the write.")
-def command(url: str | None, wait: int) -> None:
+@click.option("--wait", default=120, hidden=True, expose_value=False)  # Search no longer trails a write.
+@click.option("--bucket", envvar="BUCKET", help="Also try this brain's OpenSearch, as an operator. [default: $BUCKET]")
+def command(url: str | None, bucket: str | None) -> None:
     """Try the brain at URL (by default $FLEETBRAIN_TARGET) with the write key in $FLEETBRAIN_KEY."""
     url, key = (url or environment.target()).rstrip("/").removesuffix("/mcp"), environment.key()
     if not is_remote(url):
@@ -37,10 +38,33 @@ def command(url: str | None, wait: int) -> None:
     with _step("a wrong key is refused"), Brain.open(url, key="wrong") as stranger:
         _expect(_refused(stranger), "it was let in")
     with Brain.open(url, key=key) as brain:
-        _search_first(brain, url, key, wait)
+        _search_first(brain, url, key)
+    if bucket:
+        _opensearch_features(bucket)
 
 
-def _search_first(brain: Brain, url: str, key: str, wait: int) -> None:
+def _opensearch_features(bucket: str) -> None:
+    """Searches need these, and AWS does not say that a NextGen collection has them. A small brain would never ask."""
+    from fleetbrain.backends.aws.backend import CloudBackend
+
+    with closing(CloudBackend(bucket)) as cloud:
+        live = cloud.store.registry.present().live
+        knn = {"knn": {"vector": {"vector": [1.0] + [0.0] * (live.dimensions - 1), "k": 4}}}
+        composite = {"composite": {"size": 1, "sources": [{"id": {"terms": {"field": "entry_id"}}}]}}
+        searches: dict[str, dict[str, Any]] = {
+            "collapse over knn": {"query": knn, "collapse": {"field": "entry_id"}},
+            "named queries": {"query": {"bool": {"should": [{"term": {"kind": {"value": "entry", "_name": "e"}}}]}}},
+            "composite aggregations": {"size": 0, "aggs": {"groups": composite}},
+        }
+        for feature, body in searches.items():
+            with _step(f"OpenSearch has {feature}"):
+                hits = cloud.engine().search(live.name, body, time.monotonic() + 60)["hits"]["hits"]
+                _expect(
+                    feature != "named queries" or all("matched_queries" in hit for hit in hits), "no name came back"
+                )
+
+
+def _search_first(brain: Brain, url: str, key: str) -> None:
     library = f"smoke-{secrets.token_hex(4)}"  # New, so the outcome cannot depend on what the brain holds.
     question = f"{_QUESTION} {library}"
     with _step("search_first finds nothing, and gives a claim"):
@@ -53,11 +77,8 @@ def _search_first(brain: Brain, url: str, key: str, wait: int) -> None:
             _expect(brain.get_entry(entry_id).content == _TEXT, "the text differs")
         with _step("search_first finds it at once"):
             _expect(brain.search_first(question, library=library).verdict == "found", "it was not found")
-        with _step("search_brain finds it once it is indexed"):
-            deadline = time.monotonic() + wait
-            while not brain.search_brain(_QUESTION, library=library, threshold=0):
-                _expect(time.monotonic() < deadline, f"not within {wait} s; look at the indexer's log and queue")
-                time.sleep(1)
+        with _step("search_brain finds it at once"):
+            _expect(brain.search_brain(_QUESTION, library=library, threshold=0), "it was not found")
         with _step("an MCP client finds it"):
             hits = call_over_mcp(url, key, "search_brain", query=_QUESTION, library=library)
             _expect(isinstance(hits, list) and [hit["entry_id"] for hit in hits] == [entry_id], f"it got {shown(hits)}")

@@ -6,6 +6,7 @@ import functools
 import inspect
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack, cast
@@ -39,6 +40,9 @@ from fleetbrain.wiring import open_target
 
 if TYPE_CHECKING:
     from fleetbrain.backends.remote import Remote
+    from fleetbrain.core.ports import Progress
+    from fleetbrain.replication.follower import PullReport
+    from fleetbrain.replication.replica import Replica
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -77,15 +81,26 @@ class Brain:
     A use case that needs numpy is imported when it is first called, which saves `get_entry` a tenth of a second.
     """
 
-    def __init__(self, place: Services | Remote, caller: Caller, *, on_callers_side: bool = True) -> None:
+    def __init__(self, place: Services | Remote | Replica, caller: Caller, *, on_callers_side: bool = True) -> None:
         self._place = place
         self._caller = caller
         self._on_callers_side = on_callers_side
 
     @classmethod
-    def open(cls, target: str | os.PathLike[str] | None = None, *, key: str | None = None) -> Self:
-        """Open a file, an `http(s)://` address or `s3://BUCKET`; by default, what the environment names."""
-        place = open_target(environment.target() if target is None else os.fspath(target), key)
+    def open(
+        cls,
+        target: str | os.PathLike[str] | None = None,
+        *,
+        key: str | None = None,
+        replica: str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """Open a file, an `http(s)://` address or `s3://BUCKET`; by default, what the environment names.
+
+        With `replica`, reads are answered from a copy in that file, which also works offline.
+        """
+        place = open_target(
+            environment.target() if target is None else os.fspath(target), key, os.fspath(replica) if replica else None
+        )
         return cls(place, replace(environment.caller(), client=environment.this_process()))
 
     def close(self) -> None:
@@ -318,10 +333,25 @@ class Brain:
             from fleetbrain.entries.local_input import read_on_callers_side
 
             arguments, warnings = read_on_callers_side(arguments)
-        if isinstance(self._place, Services):
-            result = tool.method(self, **arguments)
-        else:
-            result = tool.from_json(self._place.call(tool.name, arguments, self._caller.client))
+        result = self._run(self._place, tool.name, arguments)
         if warnings and isinstance(result, results.Ingested):
             return result.model_copy(update={"warnings": warnings + result.warnings})
         return result
+
+    def _run(self, place: Services | Remote | Replica, name: str, arguments: Arguments) -> object:
+        tool = TOOLS[name]
+        if isinstance(place, Services):
+            with place.index.steady() if tool.scope == "read" else nullcontext():
+                return tool.method(Brain(place, self._caller), **arguments)
+        from fleetbrain.backends.remote import Remote  # A local brain needs no HTTP client.
+
+        if isinstance(place, Remote):
+            return tool.from_json(place.call(name, arguments, self._caller.client))
+        return place.call(self._run, name, arguments)
+
+    def _pull(self, progress: Progress, *, discard_refused: bool) -> PullReport:
+        from fleetbrain.replication.replica import Replica
+
+        if not isinstance(self._place, Replica):
+            raise Invalid("a replica is for an http(s):// or s3:// target; name one with --brain")
+        return self._place.pull(self._run, progress, discard_refused=discard_refused)

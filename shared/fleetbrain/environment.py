@@ -16,6 +16,10 @@ def target() -> str:
     return _first("FLEETBRAIN_TARGET", "SP_CLOUD_UB_URL") or str(platformdirs.user_data_path("fleetbrain") / "brain.db")
 
 
+def replica() -> str | None:
+    return _first("FLEETBRAIN_REPLICA")
+
+
 def key() -> str | None:
     return _first("FLEETBRAIN_KEY", "SP_API_KEY")
 

@@ -107,6 +107,7 @@ class Ingested(Result):
     similar: list[Similar] | None
     warnings: list[str]
     active: Omitted[bool] = None
+    queued: Omitted[bool] = None
 
 
 class Deleted(Result):
@@ -141,6 +142,7 @@ class Verdict(Result):
     next_step: str
     claim: Claim | None
     reason: Omitted[Reason] = None
+    as_of: Omitted[str] = None
 
 
 class Released(Result):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from fleetbrain.core.drop_zone import DropZone
+from fleetbrain.core.feed import Feed
 from fleetbrain.core.ledger import Ledger
 from fleetbrain.core.ports import Embedder, Index, Progress, Store
 from fleetbrain.core.settings import Settings
@@ -21,6 +22,9 @@ class Backend(Protocol):
     def index(self) -> Index: ...
 
     @property
+    def feed(self) -> Feed: ...
+
+    @property
     def drop_zone(self) -> DropZone | None: ...
 
     def schedule(self, indexer: Indexer) -> Schedule: ...
@@ -33,6 +37,7 @@ class Services:
         self.backend = backend
         self.store = backend.store
         self.index = backend.index
+        self.feed = backend.feed
         self.drop_zone = backend.drop_zone
         self.ledger = Ledger(self.store)
         self.indexer = Indexer(self.ledger, self.index, models, model)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -10,18 +11,37 @@ from typing import TYPE_CHECKING
 from fleetbrain import environment
 from fleetbrain.backends.sqlite.backend import SqliteBackend
 from fleetbrain.core.errors import Invalid, shown
+from fleetbrain.core.ports import Embedder
 from fleetbrain.retrieval.embedding import load_embedder
 from fleetbrain.services import Backend, Services
 
 if TYPE_CHECKING:
     from fleetbrain.backends.remote import Remote
+    from fleetbrain.replication.replica import Replica
 
 
 def is_remote(target: str) -> bool:
     return target.lower().startswith(("http://", "https://"))
 
 
-def open_target(target: str, key: str | None = None) -> Services | Remote:
+def open_target(target: str, key: str | None = None, replica: str | None = None) -> Services | Remote | Replica:
+    """A file needs no replica. One that the environment names is then left unused."""
+    if not (is_remote(target) or target.lower().startswith("s3://")):
+        if replica:
+            raise Invalid(f"a replica is for an http(s):// or s3:// target, and {shown(target)} is a file")
+        return open_services(target)
+    if path := replica or environment.replica():
+        from fleetbrain.replication.replica import Replica
+
+        return Replica(_open_directly(target, key), path, _models())
+    return _open_directly(target, key)
+
+
+def _models() -> Callable[[str], Embedder]:
+    return partial(load_embedder, cache_dir=environment.model_cache())
+
+
+def _open_directly(target: str, key: str | None) -> Services | Remote:
     if is_remote(target):
         from fleetbrain.backends.remote import Remote
 
@@ -31,7 +51,7 @@ def open_target(target: str, key: str | None = None) -> Services | Remote:
 
 def open_services(target: str) -> Services:
     """A brain that this process reaches directly."""
-    return Services(_backend(target), partial(load_embedder, cache_dir=environment.model_cache()), environment.model())
+    return Services(_backend(target), _models(), environment.model())
 
 
 def bucket_of(target: str) -> str:

@@ -16,12 +16,14 @@ from fleetbrain.retrieval.bm25 import idf, saturation
 from fleetbrain.retrieval.query import parse_query
 from fleetbrain.retrieval.vectors import centroid, unit
 from fleetbrain.services import Services
-from tests.helpers import OPERATOR, both_homes
+from tests.fakes import FakeEmbedder
+from tests.helpers import OPERATOR
 
 MODEL = "fake"
 EVERYTHING = Filters()
 
-pytestmark = both_homes
+CLOUD_WAYS = [pytest.param(name, marks=pytest.mark.slow) for name in ("cloud", "cloud_tail", "cloud_copy")]
+pytestmark = pytest.mark.parametrize("backend", ["embedded", *CLOUD_WAYS], indirect=True)
 
 
 def towards(axis, by=0.0):
@@ -34,7 +36,7 @@ class Bench:
 
     def __init__(self, backend):
         self.index = backend.index
-        self.ledger = Services(backend, None).ledger
+        self.ledger = Services(backend, lambda _: FakeEmbedder(MODEL)).ledger
 
     def record(self, name, content="text", vectors=None, **fields):
         def edit(present):
@@ -152,7 +154,8 @@ def test_replacing_forgets_old_words_and_surplus_chunks(bench):
     assert (bench.found("walrus", towards(3)), bench.index.versions(), bench.index.pending()) == (set(), {}, [])
 
 
-def test_an_entry_without_vectors_is_found_by_keyword_and_is_pending(bench):
+def test_an_entry_without_vectors_is_found_by_keyword_and_is_pending(monkeypatch, bench):
+    monkeypatch.setattr("fleetbrain.backends.aws.readers._EMBEDDED_IN_A_CALL", 0)
     bench.add("other")
     entry_id = bench.add("note", "walrus", [])
     pool = bench.pool("walrus", towards(0))

@@ -42,7 +42,7 @@ def add_later_field(services, kinds):
 @both_homes
 def test_every_kind_of_document_keeps_an_unknown_field(fake_services, tmp_path):
     entry_id, (key, secret) = fill(fake_services, tmp_path / "vault")
-    keys = add_later_field(fake_services, formats.KINDS.keys() - {"members", "pending"})
+    keys = add_later_field(fake_services, formats.KINDS.keys() - {"members", "pending", "follower"})
     assert {key.partition("/")[0] for key in keys} >= {"entries", "history", "collections", "keys", "claims", "gaps"}
     before = [document.body for document in fake_services.store.get_many(keys)]
 
@@ -58,7 +58,9 @@ def test_every_kind_of_document_keeps_an_unknown_field(fake_services, tmp_path):
     for name, then, (now, _) in zip(keys, before, fake_services.store.get_many(keys), strict=True):
         assert json.dumps(LATER)[1:-1] in json.dumps(now), name
         assert then.get("note") == now.get("note"), name
-        assert now != then or name.startswith(("history/", "cloud", "claims/open")), f"{name} was never written again"
+        assert now != then or name.startswith(("history/", "cloud", "claims/open", "feed/")), (
+            f"{name} was never written again"
+        )
 
 
 def test_a_deployment_keeps_unknown_fields_of_its_indexes():

@@ -122,10 +122,14 @@ def test_an_mcp_client_does_the_same(cloud):
 def test_the_smoke_command_passes_and_leaves_nothing(cloud, agent, monkeypatch):
     drain(cloud)
     before = agent.get_stats().entries
-    done = smoke(cloud.deployed.url)
+    with mock.patch.dict(
+        os.environ, isolated_environment(cloud.endpoint), BUCKET=cloud.deployed.target[len("s3://") :]
+    ):
+        done = smoke(cloud.deployed.url)
     assert done.returncode == 0, done.stdout + done.stderr
     drain(cloud)
     assert (agent.get_stats().entries, agent.get_gaps()) == (before, [])
+    assert "ok    OpenSearch has collapse over knn" in done.stdout
     monkeypatch.setenv("FLEETBRAIN_KEY", "fb_mistyped")
     done = smoke(cloud.deployed.url)
     assert (done.returncode, "FAIL" in done.stdout, "not known" in done.stderr) == (1, True, True)
@@ -203,6 +207,41 @@ def kill_indexers():
     return len(indexers)
 
 
+def test_a_write_is_found_at_once_and_the_schedule_runs_while_opensearch_is_down(cloud, agent):
+    def scheduled(name):
+        functions = client("lambda", cloud.endpoint)
+        return functions.invoke(FunctionName=f"fleetbrain-{STAGE}-{name}", Payload=json.dumps({"scheduled": True}))
+
+    assert "FunctionError" not in scheduled("indexer")
+    drain(cloud)
+    cloud.search.down = True
+    try:
+        entry_id = agent.ingest_fragment("The foghorn sounds twice a minute.").entry_id
+        assert agent.search_brain("how often does the foghorn sound")[0].entry_id == entry_id
+        assert agent.search_by_category("knowledge")[0].entry_id == agent.get_recent()[0].entry_id == entry_id
+        assert not any("FunctionError" in scheduled(name) for name in ("indexer", "tools", "search_brain"))
+        drain(cloud)
+    finally:
+        cloud.search.down = False
+
+
+def test_a_replica_pulls_through_the_functions(cloud, agent, tmp_path):
+    entry_id = agent.ingest_fragment("The capstan is greased in spring.").entry_id
+    assert run_json("pull", "--replica", tmp_path / "replica.db")["entries"] == agent.get_stats().entries
+    assert (
+        run_json("search", "greasing the capstan", "--brain", tmp_path / "replica.db")["results"][0]["entry_id"]
+        == entry_id
+    )
+
+
+@pytest.fixture
+def by_opensearch(cloud, operate):
+    operate("configure", cloud.search.url, "--search", "opensearch")
+    yield
+    operate("configure", cloud.search.url, "--search", "auto")
+
+
+@pytest.mark.usefixtures("by_opensearch")
 def test_check_ends_clean_after_an_outage_a_kill_and_events_repeated_and_shuffled(cloud, agent, operate, drop):
     # A killed indexer's messages would stay hidden for half an hour.
     client("sqs", cloud.endpoint).set_queue_attributes(QueueUrl=queue_url(cloud), Attributes={"VisibilityTimeout": "8"})
@@ -231,11 +270,12 @@ def test_an_object_copied_back_from_an_old_version_is_indexed(cloud, agent):
     entry_id = agent.ingest_fragment("The sextant is kept in the chart room.").entry_id
     lost = {"Bucket": bucket, "Key": f"entries/{entry_id}"}
     version = s3.head_object(**lost)["VersionId"]
-    s3.put_object(**lost, Body=s3.get_object(**lost)["Body"].read().replace(b"sextant", b"mistake"))
+    agent.update_entry(entry_id, content="A mistake.")
     drain(cloud)
     s3.copy_object(**lost, CopySource={**lost, "VersionId": version})
     drain(cloud)
     assert [hit.entry_id for hit in agent.search_brain("sextant", mode="keyword")] == [entry_id]
+    assert [each.version for each in agent.get_history(entry_id)] == [3, 2, 1]
 
 
 def test_reindex_goes_through_the_queue_and_its_role(cloud, agent, operate):
@@ -276,7 +316,7 @@ def test_each_function_has_kept_to_its_data_access_policy(cloud, agent):
     agent.ingest_fragment("The anchor light is lit at dusk.")
     drain(cloud)
     used = {(signer(cloud, each), each.path.rpartition("/")[2]) for each in cloud.search.requests}
-    assert {operation for name, operation in used if name == "indexer"} == {"_bulk", "_mapping"}
+    assert {operation for name, operation in used if name == "indexer"} - {"_search"} == {"_bulk", "_mapping"}
     assert {operation for name, operation in used if name not in ("indexer", None)} == {"_search"}
 
 

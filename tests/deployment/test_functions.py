@@ -63,7 +63,7 @@ FAILURES = {
     "indexer/repair_batch": [],
     "indexer/one_bad_message": ["message-2"],
 }
-KEYED_PATHS = [*(f"/v1/{name}" for name in TOOLS), "/mcp", "/console/text"]
+KEYED_PATHS = [*(f"/v1/{name}" for name in TOOLS), "/mcp", "/feed", "/console/text"]
 
 
 @pytest.fixture(scope="module")

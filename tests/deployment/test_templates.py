@@ -164,11 +164,14 @@ def test_the_collection_keeps_the_nextgen_rules_that_cfn_lint_misses(plain, full
         assert isinstance(json.loads(templates.resources["Network"]["Properties"]["Policy"]), list)
 
 
-def test_by_default_nothing_runs_or_polls_while_idle(plain):
+def test_by_default_only_the_schedule_runs_while_idle(plain):
     limits = plain.one("OpenSearchServerless::CollectionGroup")["CapacityLimits"]
     assert {name[:3]: ocu for name, ocu in limits.items()} == {"Min": 0, "Max": 4}
     assert limits["MinSearchCapacityInOcu"] == limits["MinIndexingCapacityInOcu"]
-    assert not any(map(plain.all, ["Events::Rule", "Scheduler::Schedule", "Lambda::Version", "Lambda::Alias"]))
+    assert not any(map(plain.all, ["Lambda::Version", "Lambda::Alias"]))
+    schedule = plain.one("Events::Rule")
+    assert schedule["ScheduleExpression"] == "rate(5 minutes)"
+    assert [json.loads(target["Input"]) for target in schedule["Targets"]] == [{"scheduled": True}] * 3
     assert not any("ReservedConcurrentExecutions" in function for function in plain.all("Lambda::Function"))
 
 
@@ -201,6 +204,10 @@ def test_the_queue_and_the_indexer_fit_each_other(plain):
         ("s3:GetObject", "sources/vault/note.md", ["indexer"]),
         ("s3:PutObject", "entries/ub-0123456789ab", ["ingest_fragment", "tools", "indexer"]),
         ("s3:DeleteObjectVersion", "entries/ub-0123456789ab", ["tools"]),
+        ("s3:DeleteObjectVersion", "history/ub-0123456789ab/1", ["ingest_fragment", "tools", "indexer"]),
+        ("s3:PutObject", "snapshots/whole", ["indexer"]),
+        ("s3:PutObject", "followers", ["indexer"]),
+        ("s3:DeleteObject", "feed/000000000001", []),
         ("sqs:SendMessage", "", ["indexer"]),
         ("aoss:APIAccessAll", "", ["search_brain", "search_by_category", "ingest_fragment", "tools", "indexer"]),
     ],

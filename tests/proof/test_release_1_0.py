@@ -14,6 +14,7 @@ from fleetbrain.admin.export import export_brain
 from fleetbrain.auth.keys import authenticate, create_key
 from fleetbrain.backends.aws.clients import Clients
 from fleetbrain.backends.aws.opensearch import OpenSearch
+from fleetbrain.backends.aws.setup import configure
 from fleetbrain.core.documents import amend
 from fleetbrain.search import claims, gaps
 from fleetbrain.wiring import open_services
@@ -97,7 +98,7 @@ def replay(recording, s3, bucket, serverless):
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_its_bucket_and_index_open_whole(source, clients, bucket, serverless, monkeypatch, tmp_path, request):
-    monkeypatch.setattr("fleetbrain.backends.aws.index.INLINE_SECONDS", 20)
+    monkeypatch.setattr("fleetbrain.backends.aws.opensearch_index.INLINE_SECONDS", 20)
     if source == "installed":
         released("-m", "fleetbrain", "configure", serverless.url, "--brain", f"s3://{bucket}")
         facts = fill(f"s3://{bucket}")
@@ -108,6 +109,25 @@ def test_its_bucket_and_index_open_whole(source, clients, bucket, serverless, mo
         replay(facts, clients.s3, bucket, serverless)
     with closing(open_services(f"s3://{bucket}")) as services:
         assert opens_whole(services, facts, monkeypatch, tmp_path)
+
+
+def test_its_bucket_is_searched_throughout_an_upgrade_to_copies(clients, bucket, serverless):
+    replay(json.loads((STORED / "bucket.json").read_text()), clients.s3, bucket, serverless)
+    with closing(open_services(f"s3://{bucket}")) as services:
+        brain, cloud = agent(services, "ada"), services.backend
+
+        def answers():
+            titles = [hit.title for hit in brain.get_recent(100)]
+            return titles, brain.get_stats(), [ids(brain.search_brain(title, mode="semantic")) for title in titles]
+
+        before = answers()
+        configure(bucket, serverless.url, search="auto")
+        cloud.followers.present()
+        assert answers() == before
+        cloud.upkeep.after_write()
+        serverless.down = True
+        assert cloud.index.reader()._copy.index.pending() == [], "every vector was taken over"
+        assert answers() == before
 
 
 @needs_history

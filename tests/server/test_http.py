@@ -56,7 +56,7 @@ def test_tags_arrive_in_any_shape(server, tags):
         assert ids(brain.get_recent(1, tags=tags)) == [entry_id]
 
 
-@pytest.mark.parametrize("route", [*(f"/v1/{name}" for name in TOOLS), "/v1/absent", "/mcp", "/console/text"])
+@pytest.mark.parametrize("route", [*(f"/v1/{name}" for name in TOOLS), "/v1/absent", "/mcp", "/feed", "/console/text"])
 def test_every_route_refuses_no_key_a_wrong_key_and_a_revoked_key(server, route):
     good = server.keys["admin"]
     for header in (
@@ -192,3 +192,9 @@ def test_a_brain_that_cannot_be_reached_is_never_an_empty_result():
             pytest.raises(Unavailable, match="cannot reach"),
         ):
             brain.search_brain("x")
+
+
+def test_a_large_request_is_sent_so_that_a_gateway_does_not_escape_it():
+    with web_server(lambda _: (400, {}, "")) as server, Brain.open(server.url) as brain, pytest.raises(Invalid):
+        brain.ingest_fragment('"' * 1_000_000)
+    assert server.requests[0].headers["Content-Type"] == "application/octet-stream"

@@ -1,5 +1,6 @@
 """A cloud brain on LocalStack and the Serverless proxy."""
 
+import itertools
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -73,13 +74,31 @@ def queue_url(clients: Clients, bucket: str) -> str:
 def cloud_backend(
     clients: Clients, bucket: str, serverless: ServerlessProxy, monkeypatch: pytest.MonkeyPatch
 ) -> Iterator[CloudBackend]:
-    """Without a queue or a delay, so that a write is found at once, as in the embedded home."""
-    monkeypatch.setattr("fleetbrain.backends.aws.index.INLINE_SECONDS", 20)  # A busy test machine is not asleep.
+    """Without a queue or a delay, so that OpenSearch itself answers for every write."""
+    monkeypatch.setattr("fleetbrain.backends.aws.upkeep.SHOWN_AFTER_SECONDS", 0)
+    monkeypatch.setattr("fleetbrain.backends.aws.opensearch_index.INLINE_SECONDS", 20)  # A busy machine is not asleep.
     monkeypatch.setattr("fleetbrain.search.similar._SIMILAR_SECONDS", 20)
     configure(bucket, serverless.url, clients=clients)
     with closing(CloudBackend(bucket, clients)) as backend:
         yield backend
     assert serverless.refusals == []
+
+
+@pytest.fixture
+def cloud_tail_backend(cloud_backend: CloudBackend, monkeypatch: pytest.MonkeyPatch) -> CloudBackend:
+    """OpenSearch follows only every other write, so that answers come partly from the feed's tail."""
+    turns, follow = itertools.cycle([True, False]), cloud_backend.upkeep.after_write
+    monkeypatch.setattr(cloud_backend.upkeep, "after_write", lambda **options: next(turns) and follow(**options))
+    return cloud_backend
+
+
+@pytest.fixture
+def cloud_copy_backend(cloud_backend: CloudBackend, fake: FakeEmbedder) -> CloudBackend:
+    """Answers come from the process's own copy."""
+    cloud_backend.followers.change(search="auto")
+    Services(cloud_backend, lambda _: fake)
+    cloud_backend.upkeep.after_write()
+    return cloud_backend
 
 
 class QueuedBrain:

@@ -51,7 +51,7 @@ def local_cloud(opensearch_url: str) -> Iterator[LocalCloud]:
 
 
 def run_deploy(endpoint: str, search_url: str) -> Deployed:
-    options = ["-c", f"stage={STAGE}", "-c", f"opensearch_endpoint={search_url}"]
+    options = ["-c", f"stage={STAGE}", "-c", f"opensearch_endpoint={search_url}", "-c", "search=auto"]
     with cdk_environment(endpoint) as env:
         command = [sys.executable, "-m", "infra.deploy", "--yes", "--json", *options]
         done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=900, check=False)

@@ -41,8 +41,9 @@ class FakeDirectus:
             )
         except KeyError:
             return error(403, "FORBIDDEN", "You don't have permission to access that field, or it does not exist.")
+        deep = json.loads(query.get("deep", "{}"))
         page = chosen[int(query.get("offset", 0)) :][: min(limit, self.silent_cap or limit)]
-        return 200, {}, json.dumps({"data": [expanded(item, query["fields"].split(",")) for item in page]})
+        return 200, {}, json.dumps({"data": [expanded(item, query["fields"].split(","), deep) for item in page]})
 
 
 def error(status, code, message, **headers):
@@ -56,8 +57,12 @@ def passes(item, rule):
     return all(tests[name](item[field], wanted) for field, test in rule.items() for name, wanted in test.items())
 
 
-def expanded(item, fields):
-    """A relation comes back as its key unless one of its fields is asked for."""
+def expanded(item, fields, deep):
+    """A relation comes back as its key unless one of its fields is asked for. A related list is cut at 100."""
+    item = {
+        name: value[:100] if isinstance(value, list) and deep.get(name, {}).get("_limit") != -1 else value
+        for name, value in item.items()
+    }
     asked = {field.partition(".")[0] for field in fields}
     return {
         name: value["id"] if isinstance(value, dict) and name not in asked else value for name, value in item.items()

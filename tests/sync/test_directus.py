@@ -170,3 +170,10 @@ def test_a_bad_config_is_explained(local, configure, config, message):
     with pytest.raises(Invalid, match=message) as refusal:
         sync(local, configure(FakeDirectus({"posts": []}), **config))
     assert TOKEN not in str(refusal.value)
+
+
+def test_a_long_related_list_comes_whole(local, configure):
+    item = {"id": 1, "title": "Manual", "blocks": [{"id": at, "text": f"Block {at}."} for at in range(150)]}
+    collections = [{"name": "pages", "fields": {"body": "blocks.text"}}]
+    sync(local, configure(FakeDirectus({"pages": [item]}), collections=collections))
+    assert "Block 149." in agent(local, "ada").get_entry(collection="pages", id="1").content

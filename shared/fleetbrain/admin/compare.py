@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from fleetbrain.core.ports import Index
+from fleetbrain.core.ports import Fillable
 from fleetbrain.services import Services
 
 
@@ -31,7 +31,7 @@ class CheckReport:
         self.ok = not (self.faults or self.files)
 
 
-def compare(services: Services, index: Index, recorded: dict[str, int] | None = None) -> CheckReport:
+def compare(services: Services, index: Fillable, recorded: dict[str, int] | None = None) -> CheckReport:
     """What differs is looked at twice, so that a write that lands between the two readings is no fault."""
     if recorded is None:
         recorded = read_record(services)[0]

@@ -36,24 +36,29 @@ class Remote:
         self._client = httpx2.Client(headers=headers, timeout=httpx2.Timeout(limits.ANSWER_SECONDS + 10, connect=10))
 
     def call(self, tool: str, arguments: Mapping[str, Any], client: str | None = None) -> object:
+        return self.post(f"/v1/{tool}", arguments, client)
+
+    def post(self, path: str, arguments: Mapping[str, Any], client: str | None = None, *, retry: bool = True) -> object:
         body = limits.dump_json(arguments).encode()
         limits.check_size("the request", len(body), limits.REQUEST_BYTES)
         retrying = Retrying(
             retry=retry_if_exception_type((Unavailable, RateLimited)),
-            stop=stop_after_attempt(_TRIES) | stop_before_delay(PATIENCE_SECONDS),
+            stop=stop_after_attempt(_TRIES if retry else 1) | stop_before_delay(PATIENCE_SECONDS),
             wait=_pause,
             reraise=True,
         )
         # Every try carries the same id, so an edit that was applied but not answered is not applied twice.
         headers = {"Idempotency-Key": uuid.uuid4().hex} | ({"Fleetbrain-Client": client} if client else {})
-        return retrying(self._post, tool, body, headers)
+        if len(body) > limits.MIB:  # API Gateway then sends Lambda base64. As text, quotes could double its size.
+            headers["Content-Type"] = "application/octet-stream"
+        return retrying(self._post, path, body, headers)
 
     def close(self) -> None:
         self._client.close()
 
-    def _post(self, tool: str, body: bytes, headers: dict[str, str]) -> object:
+    def _post(self, path: str, body: bytes, headers: dict[str, str]) -> object:
         try:
-            response = self._client.post(f"{self._url}/v1/{tool}", content=body, headers=headers)
+            response = self._client.post(f"{self._url}{path}", content=body, headers=headers)
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, UnicodeError) as error:
             raise Invalid(f"{shown(self._url, 200)} is not a usable address: {error}") from None
         except httpx2.HTTPError as error:

@@ -11,6 +11,7 @@ from fleetbrain.wiring import bucket_of, require_aws
 
 if TYPE_CHECKING:
     from fleetbrain.backends.aws.deployment import Auth
+    from fleetbrain.backends.aws.followers import Search
 
 
 @click.command()
@@ -23,8 +24,13 @@ if TYPE_CHECKING:
     type=click.Choice(["aoss", "es", "basic", "none"]),
     help="Sign for Serverless or a managed domain, or log in as $FLEETBRAIN_OPENSEARCH_LOGIN. [default: by its host]",
 )
+@click.option(
+    "--search",
+    type=click.Choice(["auto", "opensearch"]),
+    help="With auto, each process searches a copy of its own while the brain is small. [default: opensearch]",
+)
 @command
-def configure(session: Session, endpoint: str, queue: str | None, auth: Auth | None) -> None:
+def configure(session: Session, endpoint: str, queue: str | None, auth: Auth | None, search: Search | None) -> None:
     """Make a bucket a brain, on your own OpenSearch.
 
     The bucket must exist, and OpenSearch needs its k-NN plugin. A deployed stack has done this already.
@@ -36,6 +42,6 @@ def configure(session: Session, endpoint: str, queue: str | None, auth: Auth | N
     require_aws()
     from fleetbrain.backends.aws import setup
 
-    made = setup.configure(bucket, endpoint, queue, auth=auth)
+    made = setup.configure(bucket, endpoint, queue, auth=auth, search=search)
     result = {"endpoint": made.endpoint, "auth": made.auth, "queue": made.queue_url, "index": made.live.name}
     session.show(result, lambda _: f"s3://{bucket} searches the index {made.live.name} at {made.endpoint}.")

@@ -7,7 +7,7 @@ import click
 from click.shell_completion import get_completion_class
 
 from fleetbrain import __version__
-from fleetbrain.cli import admin, cloud, keys, read, serve, sync, terminal, write
+from fleetbrain.cli import admin, cloud, keys, read, replica, serve, sync, terminal, write
 
 
 class _Sections(click.Group):
@@ -19,6 +19,7 @@ class _Sections(click.Group):
 
 @click.group(cls=_Sections, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.option("--brain", hidden=True)
+@click.option("--replica", hidden=True)
 @click.option("--json", "-j", "as_json", is_flag=True, hidden=True)
 @click.version_option(__version__, prog_name="fleetbrain")
 def cli(**_: object) -> None:
@@ -57,7 +58,7 @@ _COMMANDS: dict[str, list[click.Command]] = {
         read.stats,
     ],
     "Store": [sync.index, sync.sync_directus, write.add, write.update, write.delete, write.restore],
-    "Serve": [serve.serve, serve.mcp, keys.keys],
+    "Serve": [serve.serve, serve.mcp, replica.pull, keys.keys],
     "Operate": [
         admin.check,
         admin.reindex,

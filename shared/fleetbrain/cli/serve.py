@@ -48,7 +48,8 @@ def mcp(session: Session) -> None:
     from fleetbrain.server.mcp import serve_stdio
 
     session.caller = replace(session.caller, client=environment.this_process())
-    services = None if is_remote(session.target) else session.services()
+    with_replica = session.named_replica or (session.replica and "://" in session.target)
+    services = None if is_remote(session.target) or with_replica else session.services()
     if services:
         services.progress = silent
         services.store.create()

@@ -17,7 +17,7 @@ from fleetbrain.cli.progress_bar import ProgressBar
 from fleetbrain.cli.terminal import notify, visible
 from fleetbrain.core.limits import check_data
 from fleetbrain.services import Services
-from fleetbrain.wiring import is_remote, open_services, open_target
+from fleetbrain.wiring import open_services, open_target
 
 if TYPE_CHECKING:
     from fleetbrain.brain import Brain
@@ -27,9 +27,13 @@ Function = Callable[..., Any]
 
 
 class Session:
-    def __init__(self, named_target: str | None, as_json: bool, out: TextIO, stack: ExitStack) -> None:
+    def __init__(
+        self, named_target: str | None, replica: str | None, as_json: bool, out: TextIO, stack: ExitStack
+    ) -> None:
         self.named_target = named_target
         self.target = environment.target() if named_target is None else named_target
+        self.named_replica = replica
+        self.replica = replica or environment.replica()
         self.as_json = as_json
         self.caller = environment.caller()
         self.progress_bar = stack.enter_context(closing(ProgressBar()))
@@ -45,9 +49,12 @@ class Session:
     def brain(self, services: Services | None = None) -> Brain:
         from fleetbrain.brain import Brain
 
-        if services or not is_remote(self.target):
-            return Brain(services or self.services(), self.caller)
-        return self._stack.enter_context(Brain(open_target(self.target), self.caller))
+        if services:
+            return Brain(services, self.caller)
+        place = self._stack.enter_context(closing(open_target(self.target, replica=self.named_replica)))
+        if isinstance(place, Services):
+            place.progress = self.progress_bar
+        return Brain(place, self.caller)
 
     def show(self, result: T, view: Callable[[T], Any], *, document: Any = None) -> None:
         """Print one JSON document (`document`, if it is not just the result), or the view for people."""
@@ -67,19 +74,21 @@ class Session:
 
 
 def command(function: Function) -> Function:
-    """Give a command `--brain` and `--json`, and pass it a `Session`."""
+    """Give a command `--brain`, `--replica` and `--json`, and pass it a `Session`."""
 
     @click.option(
         "--brain", metavar="TARGET", help="A file, http(s):// address or s3://BUCKET. [default: $FLEETBRAIN_TARGET]"
     )
+    @click.option("--replica", metavar="FILE", help="Answer reads from a local copy. [default: $FLEETBRAIN_REPLICA]")
     @click.option("--json", "-j", "as_json", is_flag=True, help="Print one JSON document.")
     @functools.wraps(function)
-    def run(brain: str | None, as_json: bool, **arguments: Any) -> None:
+    def run(brain: str | None, replica: str | None, as_json: bool, **arguments: Any) -> None:
         check_data(list(arguments.values()))
         before = click.get_current_context().find_root().params
         with ExitStack() as stack:
             session = Session(
                 before.get("brain") if brain is None else brain,
+                replica or before.get("replica"),
                 as_json or bool(before.get("as_json")),
                 sys.stdout,
                 stack,

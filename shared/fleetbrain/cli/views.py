@@ -70,7 +70,9 @@ def entry(result: results.Entry) -> str:
 
 
 def ingested(result: results.Ingested) -> str:
-    outcome = "Not active:" if result.active is False else "Already stored as" if result.duplicate else "Stored"
+    outcome = "Queued" if result.queued else "Already stored as" if result.duplicate else "Stored"
+    if result.active is False:
+        outcome = "Not active:"
     lines = [f"{outcome} {result.entry_id}  {result.title}"]
     return "\n".join(lines + [f"  similar: {each.entry_id}  {each.title}" for each in result.similar or ()])
 

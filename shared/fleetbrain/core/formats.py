@@ -50,7 +50,12 @@ KINDS = {
     "gaps": Kind("query filters count agents last_asked model vector", is_table=True),
     "cloud": Kind("endpoint auth queue_url live building"),
     "settings": Kind(),
+    "feed": Kind(),
+    "follower": Kind(),
+    "followers": Kind(),
     "members": Kind(),
+    "outbox": Kind(),
+    "waiting": Kind(),
     "pending": Kind(),
     "receipts": Kind(),
     "vectors": Kind(),
@@ -58,6 +63,7 @@ KINDS = {
 
 NEWEST_EXPORT = EXTENSIBLE
 NEWEST_MESSAGE = FIRST
+NEWEST_PAGE = FIRST
 
 
 def kind_of_key(key: str) -> Kind:

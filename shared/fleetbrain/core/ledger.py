@@ -62,8 +62,8 @@ class Ledger:
             entry = successor
         return None if entry.deleted else entry
 
-    def ids(self) -> Iterator[str]:
-        names = (key.removeprefix(ENTRIES) for key in self.store.keys(ENTRIES))
+    def ids(self, after: str = "") -> Iterator[str]:
+        names = (key.removeprefix(ENTRIES) for key in self.store.keys(ENTRIES, ENTRIES + after))
         return (name for name in names if ENTRY_ID.fullmatch(name))
 
     def __iter__(self) -> Iterator[Entry]:
@@ -107,7 +107,21 @@ class Ledger:
                 entry_id=entry_id, identity=entry.identity, version=entry.version + 1, deleted=True, purged=True
             )
             if entry.purged or self.store.put(ENTRIES + entry_id, stub.to_json(), etag):
-                return self._destroy_past(entry_id)
+                return self._destroy_history(entry_id, ENTRIES + entry_id)
+
+    def renumber_if_put_back(self, entry_id: str) -> bool:
+        """An old object that an operator has copied back becomes a new version, and the one it replaced is kept."""
+        present, etag = self._read(entry_id)
+        # Only a version that has been replaced once is in the history, or one whose replacement is under way.
+        if not present or not self.store.get(_history_key(entry_id, present.version)):
+            return False
+        earlier = map(Entry.from_json, self.store.overwritten(ENTRIES + entry_id))
+        lost = max(earlier, key=lambda version: version.version, default=present)
+        if lost.version <= present.version or lost.purged:
+            return False
+        self._copy_aside(lost)
+        renumbered = replace(present, version=lost.version + 1, written_at=now(), requests=lost.requests)
+        return self.store.put(ENTRIES + entry_id, renumbered.to_json(), etag)
 
     def _swap(self, read: Callable[[], tuple[Entry, str | None]], caller: Caller, edit: Edit) -> Change:
         turns, copied = attempts("one entry"), False
@@ -115,30 +129,31 @@ class Ledger:
             next(turns)
             before, etag = read()
             if copied and before.purged:  # Our copy may have landed after the purge swept.
-                self._destroy_past(before.entry_id)
+                self._destroy_history(before.entry_id)
             if (after := edit(before)) == before:
                 return Change(before, before)
             after = _stamped(after, before, caller)
             if before.version and not before.purged:
-                self._copy_aside(before)
+                if not self._copy_aside(before) and not copied and self.renumber_if_put_back(before.entry_id):
+                    continue
                 copied = True
             if before.deleted or (after.collection, after.origin) != (before.collection, before.origin):
                 self._mark_member(after)
             if self.store.put(ENTRIES + after.entry_id, after.to_json(), etag):
                 return Change(before, after)
 
-    def _copy_aside(self, entry: Entry) -> None:
-        self.store.put(_history_key(entry.entry_id, entry.version), entry.to_json(), None)
+    def _copy_aside(self, entry: Entry) -> bool:
+        return self.store.put(_history_key(entry.entry_id, entry.version), entry.to_json(), None)
 
     def _mark_member(self, entry: Entry) -> None:
         # Before the entry is written: a mark without an entry is harmless, an entry without one is never pruned.
         if entry.collection and not entry.deleted:
             self.store.put(members_prefix(entry.collection, entry.origin or "") + entry.entry_id, {}, None)
 
-    def _destroy_past(self, entry_id: str) -> None:
+    def _destroy_history(self, entry_id: str, *and_leftovers_of: str) -> None:
         for key in list(self.store.keys(_history_prefix(entry_id))):
             self.store.delete(key)
-        self.store.shred([ENTRIES + entry_id, _history_prefix(entry_id)])
+        self.store.shred([*and_leftovers_of, _history_prefix(entry_id)])
 
     def _locate(self, identity: str) -> tuple[Entry, str | None]:
         entry_ids = possible_ids(identity)

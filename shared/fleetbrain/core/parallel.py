@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextvars import copy_context
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -15,4 +16,9 @@ def in_parallel(work: Callable[[T], R], items: Sequence[T], threads: int = THREA
     if len(items) < 2 or threads == 1:
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
+        context = copy_context()  # It holds the request's deadline.
+        return list(pool.map(lambda item: context.copy().run(work, item), items))
+
+
+def together(*calls: Callable[[], Any]) -> list[Any]:
+    return in_parallel(lambda call: call(), calls)

@@ -47,8 +47,11 @@ class Store(Protocol):
 
     def delete(self, key: str) -> None: ...
 
-    def keys(self, prefix: str) -> Iterator[str]:
+    def keys(self, prefix: str, after: str = "") -> Iterator[str]:
         """In ascending order."""
+
+    def overwritten(self, key: str) -> list[Body]:
+        """The last few earlier states of a document, where the store keeps any."""
 
     def shred(self, prefixes: Sequence[str]) -> None:
         """Destroy every leftover of replaced and deleted documents whose keys start with one of `prefixes`."""
@@ -118,6 +121,7 @@ class CandidateQuery:
     model: str | None = None
     """The model that made `vector`."""
     timeout: float | None = None
+    """For a caller that can do without the answer."""
 
 
 @dataclass(frozen=True)
@@ -170,14 +174,11 @@ class Node(NamedTuple):
     """None for a note without prose, or without vectors yet."""
 
 
-class Index(Protocol):
-    """Derived from the Store, and only ever a source of candidates."""
+class Fillable(Protocol):
+    """What indexing needs of an index."""
 
     def model(self) -> str | None:
         """The model whose vectors the index holds; None before the first."""
-
-    def chunking(self) -> int:
-        """The version of chunking that the index was begun with."""
 
     def replace(self, model: str, entries: Sequence[tuple[Entry, Sequence[Chunk]]]) -> None:
         """Make the index hold just this of each entry; nothing of a deleted one. Refuses another model's vectors."""
@@ -188,29 +189,44 @@ class Index(Protocol):
     def pending(self, limit: int | None = None) -> list[str]:
         """Entries that are known to lack vectors."""
 
+    def versions(self) -> dict[str, int]:
+        """The version held of each entry that is not deleted; -1 where the index holds it only in part."""
+
+
+class Staged(Fillable, Protocol):
+    def activate(self) -> None:
+        """Make this index the one that serves."""
+
+
+class Index(Fillable, Protocol):
+    """Derived from the Store. A read sees every write that was acknowledged before it began."""
+
+    def chunking(self) -> int:
+        """The version of chunking that the index was begun with."""
+
     def behind(self, entry_ids: Sequence[str]) -> list[str]:
         """Those of these entries, just written, that the Store did not index whole by itself."""
+
+    def steady(self) -> AbstractContextManager[object]:
+        """For one call that writes no entry. The reads inside look for new writes only once."""
 
     def candidates(self, wanted: CandidateQuery) -> Candidates: ...
 
     def browse(self, filters: Filters, limit: int, offset: int) -> list[str]:
         """Newest first, then by id."""
 
+    def load(self, entry_ids: Sequence[str]) -> list[Entry]:
+        """From the record, or from a copy of it that is as new as the index."""
+
     def counts(self) -> Counts: ...
 
     def nodes(self, filters: Filters, limit: int) -> list[Node]: ...
 
-    def versions(self) -> dict[str, int]:
-        """The version held of each entry that is not deleted; -1 where the index holds it only in part."""
-
     def shred(self, entry_id: str) -> None:
         """Destroy every leftover of a purged entry."""
 
-    def beside(self, model: str, dimensions: int) -> Index:
+    def beside(self, model: str, dimensions: int) -> Staged:
         """An index to fill while this one serves."""
-
-    def activate(self) -> None:
-        """Make this index, which `beside` made, the one that serves."""
 
 
 class IndexUnavailable(Unavailable):

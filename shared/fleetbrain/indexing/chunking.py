@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fleetbrain.core.entry import Entry
+from fleetbrain.core.identity import digest
 from fleetbrain.core.ports import Embedder
 
 VERSION = 1
@@ -23,6 +24,10 @@ class Passage(NamedTuple):
     end: int
     text: str
     """What is embedded: the content from `start` to `end`, under its title and heading."""
+
+    @property
+    def digest(self) -> str:
+        return digest(self.text)[:16]
 
 
 def passages(entry: Entry, embedder: Embedder) -> list[Passage]:

@@ -1,20 +1,19 @@
 """Brings an index up to the record: entry -> chunks -> vectors -> index."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from fleetbrain.core.documents import batched
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.errors import Unavailable
-from fleetbrain.core.identity import digest
 from fleetbrain.core.ledger import Ledger
-from fleetbrain.core.ports import Chunk, Embedder, Index, Store
+from fleetbrain.core.ports import Chunk, Embedder, Fillable, Floats, Store
 from fleetbrain.indexing.chunking import passages
 
 _ROUNDS = 50  # Not a time: one round of long entries can take minutes.
 _INSTALMENT = 128
 
 
-def converge(ledger: Ledger, index: Index, embedder: Embedder | None, entry_ids: Sequence[str]) -> None:
+def converge(ledger: Ledger, index: Fillable, embedder: Embedder | None, entry_ids: Sequence[str]) -> None:
     """Read the present state, write it, read again, and start over on whatever moved.
 
     So it does not matter why this runs, how often, or beside how many others: the last write of each entry is
@@ -24,7 +23,8 @@ def converge(ledger: Ledger, index: Index, embedder: Embedder | None, entry_ids:
     entries = _present(ledger, entry_ids)
     for _ in range(_ROUNDS):
         if embedder:
-            index.replace(embedder.name, _chunked(entries, index, embedder))
+            known = index.vectors([entry.entry_id for entry in entries if not entry.deleted])
+            index.replace(embedder.name, chunked(entries, known, embedder))
         else:
             index.replace("", [(entry, []) for entry in entries])
         again = _present(ledger, [entry.entry_id for entry in entries])
@@ -38,7 +38,7 @@ def embed_ahead(store: Store, embedder: Embedder, entry: Entry, must_stop: Calla
     """Cache a long entry's vectors, an instalment at least, so that `converge` is quick. False if some are left."""
     from fleetbrain.indexing import vector_cache
 
-    texts = {_digest(passage.text): passage.text for passage in passages(entry, embedder)}
+    texts = {passage.digest: passage.text for passage in passages(entry, embedder)}
     known = vector_cache.fetch(store, embedder.name, [entry.entry_id])
     vectors = {name: known[name] for name in texts if name in known}
     for names in batched([name for name in texts if name not in known], _INSTALMENT):
@@ -49,20 +49,16 @@ def embed_ahead(store: Store, embedder: Embedder, entry: Entry, must_stop: Calla
     return len(vectors) == len(texts)
 
 
-def _digest(text: str) -> str:
-    return digest(text)[:16]
-
-
 def _present(ledger: Ledger, entry_ids: Sequence[str]) -> list[Entry]:
     stored = {entry.entry_id: entry for entry in ledger.get_many(entry_ids)}
     return [stored.get(name) or Entry(entry_id=name, identity="", deleted=True) for name in dict.fromkeys(entry_ids)]
 
 
-def _chunked(entries: list[Entry], index: Index, embedder: Embedder) -> list[tuple[Entry, list[Chunk]]]:
-    """Each entry with its chunks. Only text that the index has no vector for is embedded."""
+def chunked(entries: list[Entry], known: Mapping[str, Floats], embedder: Embedder) -> list[tuple[Entry, list[Chunk]]]:
+    """Each entry with its chunks. Only text that has no `known` vector is embedded."""
     cut = [[] if entry.deleted else passages(entry, embedder) for entry in entries]
-    digests = {passage.text: _digest(passage.text) for group in cut for passage in group}
-    vectors = dict(index.vectors([entry.entry_id for entry in entries if not entry.deleted]))
+    digests = {passage.text: passage.digest for group in cut for passage in group}
+    vectors = dict(known)
     # Longest first, so that the cores finish together.
     if new := sorted((text for text, name in digests.items() if name not in vectors), key=len, reverse=True):
         vectors.update(zip((digests[text] for text in new), embedder.embed(new), strict=True))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from fleetbrain.core.documents import batched
 from fleetbrain.core.ledger import Ledger
-from fleetbrain.core.ports import Embedder, Index, Progress, other_model, silent
+from fleetbrain.core.ports import Embedder, Fillable, Index, Progress, other_model, silent
 from fleetbrain.indexing.converge import converge
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL
 
@@ -34,7 +34,9 @@ class Indexer:
         """The judge's weights fit the default model, so it reads with that one whichever model ranks."""
         return self.models(DEFAULT_MODEL)
 
-    def converge(self, entry_ids: Sequence[str], index: Index | None = None, embedder: Embedder | None = None) -> None:
+    def converge(
+        self, entry_ids: Sequence[str], index: Fillable | None = None, embedder: Embedder | None = None
+    ) -> None:
         """Bring an index, by default the live one, up to these entries."""
         done = 0
         for batch in batched(entry_ids, BATCH):

@@ -71,6 +71,10 @@ class Schedule:
         self._indexer.converge(pending)
         return True
 
+    def is_far_behind(self) -> bool:
+        """Whether an indexer elsewhere has so much left to embed that a search without hits proves nothing."""
+        return False
+
     def backlog(self) -> int:
         """About how many writes are on their way to an indexer elsewhere."""
         return 0

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fleetbrain.core.ports import Candidates
+from fleetbrain.core.ports import CandidateQuery, Candidates
 
 
 def without(candidates: Candidates, entry_ids: Collection[str]) -> Candidates:
@@ -35,3 +35,12 @@ def joined(candidates: Candidates, other: Candidates) -> Candidates:
         spans=candidates.spans + more.spans,
         centroids=np.concatenate((candidates.centroids, more.centroids)),
     )
+
+
+def best_of(candidates: Candidates, wanted: CandidateQuery) -> Candidates:
+    """Just those that an index would have chosen among them."""
+    full = candidates.held[: wanted.core].all(axis=0)
+    by_keyword = [at for at in np.lexsort((-candidates.bm25, ~full)) if candidates.bm25[at] > 0]
+    by_vector = [at for at in np.argsort(-candidates.cosine) if candidates.centroids[at].any()]
+    kept = {*np.flatnonzero(candidates.titled)[: wanted.size], *by_keyword[: wanted.size], *by_vector[: wanted.size]}
+    return without(candidates, {name for at, name in enumerate(candidates.entry_ids) if at not in kept})

@@ -23,5 +23,5 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
-def centroid(vectors: Floats) -> Floats:
-    return unit(vectors.sum(axis=0))
+def centroid(vectors: Floats | list[Floats]) -> Floats:
+    return unit(np.sum(vectors, axis=0))

@@ -26,6 +26,7 @@ _LONE_FACT_THRESHOLD = 0.38
 _LOADED = 5
 _VOUCHED_FOR = 3.0
 """The margin of an entry that was stored as the answer to this very question."""
+_WITH_AN_ANSWER_SECONDS = 2.0
 _BARELY = 0.01
 _NEARLY_AS_GOOD = 2.0
 
@@ -74,7 +75,15 @@ def _search(
     services: Services, text: str, filters: Filters, limit: int, answer: Entry | None, *, literal: bool
 ) -> Found:
     try:
-        found = search(services, text, filters, limit, threshold=THRESHOLD, literal=literal)
+        found = search(
+            services,
+            text,
+            filters,
+            limit,
+            threshold=THRESHOLD,
+            literal=literal,
+            timeout=_WITH_AN_ANSWER_SECONDS if answer else None,
+        )
     except Unavailable:
         if not answer:
             raise

@@ -12,7 +12,7 @@ from fleetbrain.services import Services
 def browse(services: Services, given: Given, limit: int, offset: int) -> list[results.Hit]:
     check_window(limit, offset)
     filters = parse_filters(services, given)
-    entries = services.ledger.get_many(services.index.browse(filters, limit, offset))
+    entries = services.index.load(services.index.browse(filters, limit, offset))
     return [hit(entry, 1.0, excerpt(entry, {})) for entry in entries if filters.admits(entry)]
 
 

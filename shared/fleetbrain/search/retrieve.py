@@ -24,7 +24,14 @@ class Ranking:
 
 
 def retrieve(
-    index: Index, embedder: Embedder | None, query: Query, filters: Filters, mode: Mode, threshold: float, size: int
+    index: Index,
+    embedder: Embedder | None,
+    query: Query,
+    filters: Filters,
+    mode: Mode,
+    threshold: float,
+    size: int,
+    timeout: float | None = None,
 ) -> Ranking:
     """By keywords alone where there is no embedder, or it cannot read the query."""
     legible = legible_part(embedder, query.text) if embedder else ""
@@ -41,6 +48,7 @@ def retrieve(
         title=title_facet(query.typed),
         vector=vector,
         model=embedder.name if embedder else None,
+        timeout=timeout,
     )
     candidates = _candidates(index, query, wanted)
     calibration = calibrate(embedder) if embedder else Calibration()

@@ -8,9 +8,7 @@ from fleetbrain.core.documents import batched
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.errors import Invalid, Unavailable
 from fleetbrain.core.filters import Filters
-from fleetbrain.core.ledger import Ledger
-from fleetbrain.core.ports import Floats
-from fleetbrain.indexing.schedule import USUAL_BACKLOG
+from fleetbrain.core.ports import Floats, Index
 from fleetbrain.results import Hit
 from fleetbrain.retrieval.analysis import phrase
 from fleetbrain.retrieval.excerpts import excerpt
@@ -51,6 +49,7 @@ def search(
     mode: Mode = "hybrid",
     threshold: float = DEFAULT_THRESHOLD,
     literal: bool = False,
+    timeout: float | None = None,
 ) -> Found:
     """No matches means that nothing relevant is stored. A search that cannot vouch for that raises `Unavailable`."""
     if not text.strip():
@@ -59,22 +58,24 @@ def search(
     embedder = services.indexer.embedder() if mode != "keyword" and query.words else None
 
     def ranking_for(query: Query) -> Ranking:
-        return retrieve(services.index, embedder, query, filters, mode, threshold, max(CANDIDATES, offset + limit))
+        return retrieve(
+            services.index, embedder, query, filters, mode, threshold, max(CANDIDATES, offset + limit), timeout
+        )
 
     def look() -> Found:
         ranking = ranking_for(query)
         ranked = ranking.ranked
         if query.excluded:  # The index knows no dashes, so it has also left out the entries that hold `-xzf` itself.
             with_flags = ranking_for(parse_query(text, excluding=False)).ranked[:_FLAGGED]
-            ranked = _with_flagged(ranked, _load(services.ledger, with_flags, filters, _FLAGGED), query)
-        return Found(_load(services.ledger, ranked[offset:], filters, limit), ranking.weights, ranking.vector)
+            ranked = _with_flagged(ranked, _load(services.index, with_flags, filters, _FLAGGED), query)
+        return Found(_load(services.index, ranked[offset:], filters, limit), ranking.weights, ranking.vector)
 
     complete = schedule.catch_up() if embedder else True
     found = look()
     # A busy server always has a few short writes between record and vectors. They must not fail its every miss.
     if not (found.matches or complete) and schedule.catch_up_if_quick():
         found, complete = look(), True
-    if not (found.matches or offset) and (not complete or schedule.backlog() > USUAL_BACKLOG):
+    if not (found.matches or offset) and (not complete or schedule.is_far_behind()):
         raise Unavailable("nothing matched so far, but some entries are still being embedded; try again shortly")
     return found
 
@@ -106,11 +107,11 @@ def _text_of(entry: Entry) -> str:
     return "\n".join((entry.title, entry.content, *entry.questions))
 
 
-def _load(ledger: Ledger, ranked: list[Ranked], filters: Filters, limit: int) -> list[Match]:
+def _load(index: Index, ranked: list[Ranked], filters: Filters, limit: int) -> list[Match]:
     """The record has the last word: what was deleted or corrected is gone at once, however far the index trails."""
     matches = []
     for batch in batched(ranked, limit):
-        entries = {entry.entry_id: entry for entry in ledger.get_many([each.entry_id for each in batch])}
+        entries = {entry.entry_id: entry for entry in index.load([each.entry_id for each in batch])}
         for each in batch:
             if (entry := entries.get(each.entry_id)) and filters.admits(entry):
                 matches.append(Match(entry, each.score, each.span))

@@ -9,7 +9,7 @@ import anyio
 import anyio.to_thread
 
 from fleetbrain.brain import Brain
-from fleetbrain.core import limits
+from fleetbrain.core import deadline, limits
 from fleetbrain.core.entry import Caller
 from fleetbrain.core.errors import BrainError, Unavailable
 from fleetbrain.services import Services
@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 SCOPE_KEY = "fleetbrain.call"
 """Where in a request's ASGI scope its `Call` is."""
+SECONDS_KEY = "fleetbrain.seconds"
+"""Where a host says that less time than usual is left."""
 
 _MARGIN_SECONDS = 0.5
 
@@ -43,9 +45,12 @@ class Call:
     async def in_time(self, work: Callable[[], T]) -> T:
         """Run blocking work off the event loop, and answer in time whatever it does."""
         started = time.monotonic()
+        deadline.due.set(time.time() + self.seconds_left)  # The worker thread gets a copy of this context.
         try:
             with anyio.move_on_after(self.seconds_left):
                 return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
         finally:
             self.seconds_left -= time.monotonic() - started
-        raise Unavailable(f"there was no answer within {limits.ANSWER_SECONDS} s, though the work goes on; try again")
+        raise Unavailable(
+            f"there was no answer within {limits.ANSWER_SECONDS} s, though a write may have been made; try again"
+        )

@@ -7,6 +7,7 @@ Besides S3's events there are our own messages, which fan work out or carry it o
     {"rebuild": [ID, ...]}      the same for the index that `reindex` is building
     {"files": [NAME, ...]}      bring the entries up to these files of the drop zone
     {"resume": BOOKMARK}        go on with a file that one invocation could not finish
+    {"upkeep": true}            renew the snapshot, or bring OpenSearch up to the feed, if that is due
 """
 
 import json
@@ -19,13 +20,16 @@ from fleetbrain.core.errors import Invalid
 from fleetbrain.core.formats import NEWEST_MESSAGE, known_fields
 from fleetbrain.core.identity import ENTRY_ID
 from fleetbrain.core.ledger import ENTRIES
-from fleetbrain.core.ports import Body, Index
+from fleetbrain.core.parallel import in_parallel
+from fleetbrain.core.ports import Body, Fillable
 from fleetbrain.entries.succession import finish_succession
 from fleetbrain.indexing.converge import embed_ahead
 from fleetbrain.services import Services
 from fleetbrain.sync.drop_zone import Bookmark, DropZoneSync
 
-_RESERVE_SECONDS = 30
+UPKEEP = json.dumps({"upkeep": True})
+
+_RESERVE_SECONDS = 45
 _CHARS_AT_ONCE = 60_000
 """About what an indexer embeds in a few seconds."""
 
@@ -46,10 +50,15 @@ def handle_message(services: Services, body: str, seconds_left: Callable[[], flo
         later: list[Body] = []
         match task:
             case {"entries": list(entry_ids)}:
+                in_parallel(services.ledger.renumber_if_put_back, entry_ids)
                 for entry in services.ledger.get_many(entry_ids):
                     finish_succession(services.ledger, entry)  # Its writes come back as events of their own.
                 if left := _index(services, services.index, entry_ids, must_stop):
                     later = [{"entries": left}]
+                elif not cloud.upkeep.after_write(must_stop):
+                    later = [{"upkeep": True}]
+            case {"upkeep": True}:
+                later = [] if cloud.upkeep.on_schedule(must_stop) else [{"upkeep": True}]
             case {"rebuild": list(entry_ids)}:
                 building = cloud.building()
                 if building and (left := _index(services, building, entry_ids, must_stop)):
@@ -99,7 +108,7 @@ def _task_of_event(record: object) -> Body | None:
     return {"unknown": record}
 
 
-def _index(services: Services, index: Index, entry_ids: Sequence[str], must_stop: Callable[[], bool]) -> list[str]:
+def _index(services: Services, index: Fillable, entry_ids: Sequence[str], must_stop: Callable[[], bool]) -> list[str]:
     """Returns the entries that there was no time for."""
     embedder = services.indexer.models(index.model() or services.indexer.model_name)
     entries = {entry.entry_id: entry for entry in services.ledger.get_many(entry_ids) if not entry.deleted}

@@ -1,5 +1,6 @@
 """Every HTTP route, as one ASGI app. `fleetbrain serve` runs it on uvicorn, and the Lambda functions through Mangum."""
 
+import math
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from fleetbrain.auth.gate import Gate
 from fleetbrain.core import limits
 from fleetbrain.core.errors import Invalid, NotFound, shown
 from fleetbrain.server import api, console
-from fleetbrain.server.call import SCOPE_KEY, Call
+from fleetbrain.server.call import SCOPE_KEY, SECONDS_KEY, Call
 from fleetbrain.services import Services
 from fleetbrain.tools import TOOLS
 
@@ -45,6 +46,13 @@ async def _tool(request: Request, call: Call) -> Response:
     return _response(await call.in_time(lambda: api.answer(call.brain, name, body)))
 
 
+async def _feed(request: Request, call: Call) -> Response:
+    from fleetbrain.replication.pages import served_page  # It loads numpy.
+
+    asked = limits.load_json(await _read_body(request), "the request")
+    return _response(api.json_reply(await call.in_time(lambda: limits.dump_json(served_page(call.services, asked)))))
+
+
 async def _mcp(request: Request, call: Call) -> ASGIApp:
     from fleetbrain.server.mcp import over_http  # The SDK takes a second to load.
 
@@ -67,6 +75,7 @@ ENDPOINTS = (
     Endpoint("GET", "/v1/openapi.json", _openapi, keyed=False),
     Endpoint("POST", "/v1/{tool}", _tool),
     Endpoint("POST", "/mcp", _mcp),  # Its 405 tells a client that there is no stream to GET and no session to DELETE.
+    Endpoint("POST", "/feed", _feed),
     Endpoint("GET", "/", _console_page, keyed=False),
     Endpoint("POST", "/console/text", _console_text),
     Endpoint("GET", "/console/{file}", _console_page, keyed=False),
@@ -89,6 +98,7 @@ class _Handler:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         call = scope[SCOPE_KEY] = Call(self._services)
+        call.seconds_left = min(call.seconds_left, scope.get(SECONDS_KEY, math.inf))
         try:
             if self._endpoint.keyed:  # Before the body is read, so a stranger cannot make the server hold 4 MiB.
                 call.caller = await call.in_time(lambda: self._gate.admit(request.headers))

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -13,6 +14,7 @@ import urllib3
 from botocore.httpsession import URLLib3Session
 
 from fleetbrain import Brain, Invalid, NotFound, Unavailable
+from fleetbrain.backends.aws.engine import Engine
 from fleetbrain.backends.aws.setup import _usual_auth, configure
 from fleetbrain.backends.aws.store import S3Store
 from fleetbrain.core import limits
@@ -157,7 +159,7 @@ def test_configure_needs_a_bucket_for_a_target():
 def test_configure_waits_for_a_new_collection(clients, bucket, serverless, monkeypatch):
     monkeypatch.setattr("fleetbrain.backends.aws.opensearch._TRIES", 1)
     monkeypatch.setattr("fleetbrain.backends.aws.setup._PAUSE_SECONDS", 0)
-    monkeypatch.setattr("fleetbrain.backends.aws.setup._SERVERLESS", re.compile("127"))
+    monkeypatch.setattr("fleetbrain.backends.aws.setup.SERVERLESS", re.compile("127"))
     serverless.throttle(3)
     name = configure(bucket, serverless.url, clients=clients).live.name
     assert (serverless.requests[-1].method, serverless.requests[-1].path) == ("PUT", f"/{name}")
@@ -187,3 +189,12 @@ def test_the_commands_of_the_self_hosting_page_work(clients, bucket, serverless,
     environment = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     printed = subprocess.check_output(["sh", "-ec", commands], env=environment, cwd=tmp_path, text=True)
     assert "The index agrees with the record: 1 entries" in printed
+
+
+def test_on_serverless_an_index_is_compressed_and_never_built_on_gpus(clients, serverless):
+    with closing(Engine(clients, serverless.url, "aoss")) as engine:
+        engine.serverless = True
+        engine.create("fleetbrain-compressed", 8)
+    definition = serverless.requests[-1].json()
+    assert definition["mappings"]["properties"]["vector"]["compression_level"] == "32x"
+    assert definition["settings"]["index.knn.remote_index_build.enabled"] is False

@@ -161,12 +161,22 @@ def test_the_indexer_finishes_a_correction_whose_writer_died(queued, faults):
     assert [hit.content for hit in queued.brain.search_brain("port")] == ["The port is shut."]
 
 
-def test_without_a_queue_the_next_search_indexes_what_a_writer_could_not(cloud_backend, fake, serverless):
+def test_without_a_queue_a_write_needs_no_opensearch(cloud_backend, fake, serverless):
     services = Services(cloud_backend, lambda _: fake)
     brain, serverless.down = Brain(services, Caller("ada", "ship")), True
     stored = brain.ingest_fragment("Walruses sleep afloat.")
-    assert (stored.vectorized, stored.similar) == (False, None)
-    assert "503" in stored.warnings[0]
+    assert (stored.vectorized, stored.similar, stored.warnings) == (True, None, [])
     serverless.down = False
     assert ids(brain.search_brain("walruses")) == [stored.entry_id]
     assert (check(services).ok, services.index.pending()) == (True, [])
+
+
+def test_without_a_queue_the_next_search_indexes_what_a_dead_writer_stored(cloud_backend, fake, faults, monkeypatch):
+    monkeypatch.setattr("fleetbrain.entries.ingest.similar", lambda *_, **__: None)
+    services = Services(cloud_backend, lambda _: fake)
+    brain = Brain(services, Caller("ada", "ship"))
+    for nth in range(1, 13):
+        with faults.at(nth, "killed"), pytest.raises(Killed):
+            brain.ingest_fragment(f"Walrus {nth}.")
+        assert set(ids(brain.search_brain("walrus", limit=20))) == set(services.ledger.ids())
+    assert len(list(services.ledger.ids())) > 5

@@ -55,9 +55,8 @@ def test_a_write_is_readable_at_once_and_a_failed_bulk_item_is_reported(queued, 
     serverless.fail_bulk_items(status=429)
     serverless.throttle(2)
     queued.drain()
-    assert queued.brain.search_brain("walruses") == []
-    serverless.visibility_delay = 0
     assert ids(queued.brain.search_brain("walruses")) == [stored.entry_id]
+    serverless.visibility_delay = 0
     assert check(queued.services).entries == 1
 
 
@@ -78,7 +77,7 @@ def test_check_tells_what_is_on_its_way_from_what_is_lost(queued, serverless):
     assert (report.ok, report.pending) == (True, 1)
     queued.lose(1)
     report = check(queued.services)
-    assert (report.ok, report.missing) == (False, [entry_id])
+    assert (report.ok, report.stale) == (False, [entry_id])
     report = check(queued.services, repair=True)
     assert (report.ok, report.repaired) == (True, 1)
 
@@ -90,13 +89,17 @@ def test_check_finds_a_lost_chunk(queued, opensearch_url):
     assert check(queued.services).stale == [entry_id]
 
 
-def test_a_miss_is_unavailable_only_while_the_queue_is_far_behind(queued, monkeypatch):
-    monkeypatch.setattr("fleetbrain.search.search.USUAL_BACKLOG", 3)
+@pytest.mark.parametrize("search", ["auto", "opensearch"])
+def test_a_miss_is_unavailable_only_while_much_is_unembedded(queued, monkeypatch, search):
+    monkeypatch.setattr("fleetbrain.backends.aws.readers.USUAL_BACKLOG", 2)
+    monkeypatch.setattr("fleetbrain.backends.aws.upkeep.SHOWN_AFTER_SECONDS", 0)
+    queued.services.backend.followers.change(search=search)
     known = queued.brain.ingest_fragment("Walruses sleep afloat.").entry_id
     queued.drain()
-    queued.services.backend.queue.send([{"entries": [known]}] * 3)
-    assert queued.brain.search_brain("sourdough") == []
-    queued.services.backend.queue.send([{"entries": [known]}])
+    for number in range(3):
+        assert queued.brain.search_brain("sourdough") == []
+        queued.brain.ingest_fragment(f"pelican{number} " * 1_000)
+        queued.services.backend.upkeep.after_write()
     for ask in (queued.brain.search_brain, queued.brain.search_first):
         with pytest.raises(Unavailable, match="try again"):
             ask("sourdough")
@@ -115,7 +118,7 @@ def test_only_a_search_waits_for_a_sleeping_collection(queued, serverless, monke
     queued.brain.delete_entry(stored.entry_id, purge=True)
     assert len(serverless.requests) == asked
     with monkeypatch.context() as impatient:
-        impatient.setattr("fleetbrain.backends.aws.index.SEARCH_SECONDS", 0.2)
+        impatient.setattr("fleetbrain.backends.aws.opensearch_index.SEARCH_SECONDS", 0.2)
         for ask in (queued.brain.get_stats, queued.brain.get_recent, lambda: queued.brain.search_brain("walruses")):
             with pytest.raises(Unavailable, match="waking"):
                 ask()
@@ -248,3 +251,11 @@ def test_after_a_purge_the_text_is_nowhere(queued, clients, bucket, opensearch_u
     assert queued.brain.search_brain("xyzzy", threshold=0) == []
     queued.settle()
     assert traces() == []
+
+
+def test_search_first_does_not_wait_for_opensearch_with_the_answer_in_hand(queued, serverless, monkeypatch):
+    monkeypatch.setattr("fleetbrain.search.assess._WITH_AN_ANSWER_SECONDS", 0.1)
+    monkeypatch.setattr("fleetbrain.backends.aws.opensearch_index.SEARCH_SECONDS", math.inf)
+    entry_id = queued.brain.ingest_fragment("Afloat, upright.", answers="how do walruses sleep").entry_id
+    serverless.sleep()
+    assert ids(queued.brain.search_first("how do walruses sleep").results) == [entry_id]

@@ -10,7 +10,7 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError, ProfileNotFound
 
-from fleetbrain.core.errors import Invalid, NoBrain, Unavailable
+from fleetbrain.core.errors import Invalid, NoBrain, Unavailable, Unreachable
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -58,7 +58,7 @@ def explained(what: str) -> Iterator[None]:
     except (NoCredentialsError, NoRegionError, ProfileNotFound) as error:
         raise Invalid(f"cannot reach {what}: {error}; set AWS_PROFILE and AWS_REGION, or run `aws configure`") from None
     except BotoCoreError as error:
-        raise Unavailable(f"cannot reach {what}: {error}; try again") from error
+        raise Unreachable(f"cannot reach {what}: {error}; try again") from error
     except ClientError as error:
         if code_of(error) == "NoSuchBucket":
             raise NoBrain(f"the bucket of {what} does not exist; check its name, and the AWS account") from None

@@ -1,11 +1,11 @@
 """What a bucket says about the rest of its brain: where OpenSearch and the queue are, and which index serves."""
 
 import os
-import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Literal
 
+from fleetbrain.backends.aws.recent import Recent
 from fleetbrain.core.documents import amend
 from fleetbrain.core.errors import NoBrain
 from fleetbrain.core.formats import known_fields
@@ -16,8 +16,6 @@ from fleetbrain.indexing import chunking
 KEY = "cloud"
 
 Auth = Literal["aoss", "es", "basic", "none"]
-
-_TRUSTED_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -54,34 +52,24 @@ class Deployment:
         return body
 
 
-class Registry:
+class Registry(Recent[Deployment]):
     """Reads and changes a bucket's `Deployment`."""
 
     def __init__(self, store: Store, bucket: str) -> None:
+        super().__init__()
         self.index_prefix = f"fleetbrain-{digest(bucket)[:8]}-"  # Several brains may share one OpenSearch.
         self._store = store
         self._bucket = bucket
-        self._known: tuple[Deployment, float] | None = None
-
-    def recent(self) -> Deployment:
-        """As it was at most a few seconds ago, which spares a search a call to S3."""
-        known = self._known
-        return known[0] if known and time.monotonic() < known[1] else self.present()
 
     def present(self) -> Deployment:
         if not (document := self._store.get(KEY)):
             raise NoBrain(
                 f"s3://{self._bucket} holds no brain yet; deploy one, or name its OpenSearch: `fleetbrain configure`"
             )
-        return self._remember(document.body)
+        return self._remember(Deployment.of(document.body))
 
     def change(self, edit: Callable[[Deployment], Deployment]) -> Deployment:
-        return self._remember(amend(self._store, KEY, lambda body: edit(Deployment.of(body)).over(body)))
+        return self._remember(Deployment.of(amend(self._store, KEY, lambda body: edit(Deployment.of(body)).over(body))))
 
     def new_generation(self, model: str | None, dimensions: int) -> Generation:
         return Generation(self.index_prefix + os.urandom(4).hex(), model, dimensions)
-
-    def _remember(self, body: Body) -> Deployment:
-        deployment = Deployment.of(body)
-        self._known = (deployment, time.monotonic() + _TRUSTED_SECONDS)
-        return deployment

@@ -18,9 +18,17 @@ _VISIBLE_SECONDS = 120  # Serverless takes 10, and 60 in its first generation.
 
 
 class Engine(OpenSearch):
+    @property
+    def oversampling(self) -> int:
+        """Serverless bills by memory, so vectors are compressed there. More are then fetched, and scored exactly."""
+        return 3 if self.serverless else 1
+
     def create(self, index: str, dimensions: int) -> None:
+        definition = schema.definition(dimensions, "32x" if self.serverless else "1x")
+        if self.serverless:  # Or larger indexes are built on GPUs, which are billed apart and have no ceiling.
+            definition["settings"]["index.knn.remote_index_build.enabled"] = False
         try:
-            self.call("PUT", f"/{index}", schema.definition(dimensions), _patiently())
+            self.call("PUT", f"/{index}", definition, _patiently())
         except Refused as error:
             if error.kind != "resource_already_exists_exception":
                 raise

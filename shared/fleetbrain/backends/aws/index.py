@@ -1,78 +1,60 @@
-"""The Index on OpenSearch. Nothing heavy is imported, and OpenSearch is not called, until a method needs it."""
+"""The cloud's Index. Writing to it stores vectors in the bucket and tells the feed; its followers answer reads."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
 
-from fleetbrain.backends.aws.deployment import Deployment, Generation
-from fleetbrain.backends.aws.tracking import TrackingStore
+from fleetbrain.backends.aws.own_copy import OwnCopy
+from fleetbrain.backends.aws.readers import CopyReader, OpenSearchReader, Reader
+from fleetbrain.backends.aws.rebuild import Rebuild
+from fleetbrain.backends.aws.tail import Tail
 from fleetbrain.core.entry import Entry
-from fleetbrain.core.errors import Conflict, Unavailable
+from fleetbrain.core.errors import Unavailable
 from fleetbrain.core.filters import Filters
-from fleetbrain.core.parallel import in_parallel
-from fleetbrain.core.ports import (
-    Body,
-    CandidateQuery,
-    Candidates,
-    Chunk,
-    Counts,
-    Floats,
-    IndexMissing,
-    Node,
-    other_model,
-)
+from fleetbrain.core.parallel import in_parallel, together
+from fleetbrain.core.ports import CandidateQuery, Candidates, Chunk, Counts, Floats, Node
 
 if TYPE_CHECKING:
-    from fleetbrain.backends.aws.engine import Engine
+    from fleetbrain.backends.aws.backend import CloudBackend
 
-T = TypeVar("T")
+log = logging.getLogger("fleetbrain")
 
-SEARCH_SECONDS = 20.0
-"""With a cold start before it, a search of a sleeping collection still answers within the 25 s that are promised."""
-INLINE_SECONDS = 3.0
-"""Without a queue, how long a writer waits for a sign of life before it leaves its entry pending."""
-
-_SURVEY_SECONDS = 3_600
+_QUICK_DOWNLOAD_BYTES = 40_000_000
 
 
-class OpenSearchIndex:
-    """The live index, whichever that is at the moment; or, from `beside`, the one that is being built."""
-
-    def __init__(self, store: TrackingStore, engine: Callable[[], Engine], building: str | None = None) -> None:
-        self._store = store
-        self._registry = store.registry
-        self._engine = engine
-        self._building = building
+class CloudIndex:
+    def __init__(self, cloud: CloudBackend) -> None:
+        self._cloud = cloud
+        self._store = cloud.store
+        self._copy = OwnCopy(cloud.feed, cloud.snapshots)
+        self._tail = Tail(cloud.feed)
+        self._of_this_call: ContextVar[list[Reader] | None] = ContextVar("reader", default=None)
 
     def model(self) -> str | None:
-        return self._generation(self._registry.recent()).model
+        if self._of_this_call.get() is not None:
+            self.reader()  # It reads which index is live beside the feed, which saves a round trip.
+        return self._cloud.opensearch.model()
 
     def chunking(self) -> int:
-        return self._generation(self._registry.recent()).chunking
+        return self._cloud.opensearch.chunking()
 
     def replace(self, model: str, entries: Sequence[tuple[Entry, Sequence[Chunk]]]) -> None:
-        from fleetbrain.backends.aws import schema
-        from fleetbrain.backends.aws.engine import PATIENT_SECONDS
-
-        # Read after the entries were. If `reindex` switches later than this, its last pass sees those entries.
-        deployment = self._registry.present()
-        dimensions = next((len(chunks[0].vector) for _, chunks in entries if chunks), None)
-        generation = self._adopt(deployment, model, dimensions) if dimensions else self._generation(deployment)
-        inline = not (deployment.queue_url or self._building)
-        self._engine().require(generation.name, INLINE_SECONDS if inline else PATIENT_SECONDS)
-        marks = in_parallel(lambda each: self._cache_vectors(model, *each), entries)
-        actions = (schema.actions(*each, mark) for each, mark in zip(entries, marks, strict=True))
-        self._engine().write(generation.name, (action for group in actions for action in group))
-        if inline:
-            in_parallel(lambda each: self._track(*each), entries)
+        """OpenSearch is not needed for this, and follows later."""
+        self._cloud.opensearch.keep_vectors(model, entries)
+        self._cloud.feed.append([each.entry_id for each, _ in entries], purged=any(each.purged for each, _ in entries))
+        if not self._cloud.queue:
+            in_parallel(self._store.unmark, [entry for entry, chunks in entries if chunks or entry.deleted])
+            try:
+                self._cloud.upkeep.after_write(patient=False)
+            except Unavailable as error:  # Searches see the entries all the same, and the next writer tries again.
+                log.info("the followers were not brought up to date: %s", error)
 
     def vectors(self, entry_ids: Sequence[str]) -> Mapping[str, Floats]:
-        from fleetbrain.indexing import vector_cache
-
-        return vector_cache.fetch(self._store, self.model(), entry_ids)
+        return self._cloud.opensearch.vectors(entry_ids)
 
     def pending(self, limit: int | None = None) -> list[str]:
         return self._store.pending(limit)
@@ -80,109 +62,92 @@ class OpenSearchIndex:
     def behind(self, entry_ids: Sequence[str]) -> list[str]:
         return list(entry_ids)
 
+    @contextmanager
+    def steady(self) -> Iterator[None]:
+        token = self._of_this_call.set([])
+        try:
+            yield
+        finally:
+            self._of_this_call.reset(token)
+
+    def reader(self) -> Reader:
+        """Brought up to date now; within `steady`, only the first time."""
+        if (known := self._of_this_call.get()) is None:
+            return self._caught_up()
+        if not known:
+            token = self._of_this_call.set(None)  # Catching up asks for the model, which must not come back here.
+            try:
+                known.append(self._caught_up())
+            finally:
+                self._of_this_call.reset(token)
+        return known[0]
+
+    def load(self, entry_ids: Sequence[str]) -> list[Entry]:
+        return self.reader().load(entry_ids)
+
     def candidates(self, wanted: CandidateQuery) -> Candidates:
-        from fleetbrain.backends.aws.searcher import Searcher
-
-        def fetch(search: Callable[[Body], Body]) -> Candidates:
-            if wanted.vector is None or (model := self.model()) == wanted.model:
-                return Searcher(search, wanted).candidates()
-            if model:
-                raise Unavailable(f"the index has just switched to the model {model}; search again")
-            return Searcher(search, replace(wanted, vector=None)).candidates()
-
-        return self._read(fetch, wanted.timeout or SEARCH_SECONDS)
+        if wanted.timeout and not self._is_at_hand():
+            raise Unavailable("answering would take a long download, or wake OpenSearch")
+        reader = self.reader()
+        if wanted.vector is not None:
+            reader.embed_recent()
+        return reader.candidates(wanted)
 
     def browse(self, filters: Filters, limit: int, offset: int) -> list[str]:
-        from fleetbrain.backends.aws import listing
-
-        return self._read(lambda search: listing.browse(search, filters, limit, offset), SEARCH_SECONDS)
+        return self.reader().browse(filters, limit, offset)
 
     def counts(self) -> Counts:
-        from fleetbrain.backends.aws import listing
-
-        return self._read(listing.counts, SEARCH_SECONDS)
+        return self.reader().counts()
 
     def nodes(self, filters: Filters, limit: int) -> list[Node]:
-        from fleetbrain.backends.aws import listing
-
-        return self._read(lambda search: listing.nodes(search, filters, limit), SEARCH_SECONDS)
+        return self.reader().nodes(filters, limit)
 
     def versions(self) -> dict[str, int]:
-        from fleetbrain.backends.aws import listing
-
-        generation = self._generation(self._registry.present())
-        self._engine().await_writes(generation.name)
-        pending = set() if self._building else set(self.pending())
-        return self._read(lambda search: listing.versions(search, pending), _SURVEY_SECONDS)
+        """What OpenSearch and the copy agree on."""
+        self._cloud.upkeep.follow(force=True)
+        versions = self._cloud.opensearch.versions(self.pending())
+        if self._cloud.followers.present().by_copy and (copy := self._copy.caught_up(self._cloud.indexer)):
+            copied = copy.index.versions()
+            versions = {
+                name: copied[name] if copied.get(name) == versions.get(name) else -1 for name in copied | versions
+            }
+        return versions
 
     def shred(self, entry_id: str) -> None:
-        """What the bucket has. OpenSearch drops the entry with the next `replace`, as after any delete."""
-        from fleetbrain.indexing import vector_cache
+        """The feed first: who is making a snapshot just now then sees that it holds purged text."""
+        self._cloud.feed.append([entry_id], purged=True)
+        self._cloud.snapshots.destroy()
+        self._cloud.opensearch.shred(entry_id)
 
-        vector_cache.shred(self._store, entry_id)
+    def beside(self, model: str, dimensions: int) -> Rebuild:
+        return Rebuild(self._cloud, self._cloud.opensearch.begin(model, dimensions))
 
-    def beside(self, model: str, dimensions: int) -> OpenSearchIndex:
-        generation = self._registry.new_generation(model, dimensions)
-        self._engine().create(generation.name, dimensions)
-        self._registry.change(lambda deployment: replace(deployment, building=generation))
-        return OpenSearchIndex(self._store, self._engine, generation.name)
+    def close(self) -> None:
+        self._copy.close()
 
-    def activate(self) -> None:
-        self._registry.change(lambda deployment: replace(deployment, live=self._generation(deployment), building=None))
-        self._building = None
-        self._drop_unused()
+    def _caught_up(self) -> Reader:
+        """The settings are read beside the feed, so that an idle function needs one round trip."""
+        registry, followers = self._store.registry, self._cloud.followers
+        before = together(registry.last, followers.last)[0].live
+        deployment, _, reader = together(registry.recent, followers.recent, self._reader_as_last_known)
+        return reader if deployment.live == before else self._reader_as_last_known()
 
-    def _generation(self, deployment: Deployment) -> Generation:
-        if not self._building:
-            return deployment.live
-        if not deployment.building or deployment.building.name != self._building:
-            raise Conflict("another `fleetbrain reindex` has taken over from this one; let it finish")
-        return deployment.building
+    def _reader_as_last_known(self) -> Reader:
+        """Either is right at any time. The settings only say which is cheaper."""
+        cloud = self._cloud
+        if not cloud.followers.last().by_copy:
+            self._copy.close()
+        elif copy := self._copy.caught_up(cloud.indexer):
+            return CopyReader(copy, cloud.indexer)
+        tail, whole = self._tail.caught_up(cloud.indexer, cloud.upkeep.shown_by_opensearch())
+        return OpenSearchReader(cloud.opensearch, tail, cloud.indexer, whole=whole)
 
-    def _adopt(self, deployment: Deployment, model: str, dimensions: int) -> Generation:
-        """The first vectors name the index's model; no others get in."""
-        known = self._generation(deployment)
-        if not known.model:
-            named = replace(known, model=model)
-            if dimensions != known.dimensions:
-                named = self._registry.new_generation(model, dimensions)
-                self._engine().create(named.name, dimensions)
-            known = self._registry.change(lambda now: now if now.live.model else replace(now, live=named)).live
-        if (known.model, known.dimensions) != (model, dimensions):
-            raise other_model(str(known.model), model)
-        return known
-
-    def _cache_vectors(self, model: str, entry: Entry, chunks: Sequence[Chunk]) -> int:
-        """Returns the high-water mark, which is stored before any chunk that it covers is written."""
-        from fleetbrain.indexing import vector_cache
-
-        if not (chunks or entry.deleted):  # Its vectors are yet to come, and most of the old ones will do again.
-            return vector_cache.most_chunks(self._store, entry.entry_id)
-        mark = vector_cache.keep(
-            self._store, model, entry.entry_id, {each.digest: each.vector for each in chunks}, len(chunks)
-        )
-        if entry.purged:
-            self.shred(entry.entry_id)  # An indexer that was under way may have cached vectors after the purge.
-        return mark
-
-    def _track(self, entry: Entry, chunks: Sequence[Chunk]) -> None:
-        if chunks or entry.deleted:
-            self._store.unmark(entry.entry_id, entry.version)
-        else:
-            self._store.mark(entry.entry_id)
-
-    def _read(self, read: Callable[[Callable[[Body], Body]], T], seconds: float) -> T:
-        engine, name = self._engine(), self._generation(self._registry.recent()).name
-        deadline = time.monotonic() + seconds
-        try:
-            return read(lambda body: engine.search(name, body, deadline))
-        except IndexMissing:
-            if (current := self._generation(self._registry.present()).name) == name:
-                raise
-            return read(lambda body: engine.search(current, body, deadline))  # `reindex` has just switched.
-
-    def _drop_unused(self) -> None:
-        names = self._engine().names(self._registry.index_prefix)
-        deployment = self._registry.present()
-        for name in set(names) - {each.name for each in (deployment.live, deployment.building) if each}:
-            self._engine().drop(name)
+    def _is_at_hand(self) -> bool:
+        """For a caller that can do without an answer. An OpenSearch that answers all searches is awake anyway."""
+        if not self._cloud.followers.last().by_copy:
+            return True
+        if not self._copy.loaded:
+            snapshot = self._cloud.snapshots.describe()
+            if not snapshot or snapshot.size > _QUICK_DOWNLOAD_BYTES:
+                return False
+        return isinstance(self.reader(), CopyReader)

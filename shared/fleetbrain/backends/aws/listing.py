@@ -12,25 +12,31 @@ _PAGE = 2_000
 _MOST_NAMES = 15_000  # of each of four kinds; a search may make 65,535 buckets
 
 
-def browse(search: Search, filters: Filters, limit: int, offset: int) -> list[str]:
+def newest(search: Search, filters: Filters, clauses: list[Body], size: int) -> list[tuple[float, str]]:
+    """Their times of creation, and their ids."""
     order = [{"created": "desc"}, {"entry_id": "asc"}]
-    found = search({"query": _entries(filters), "sort": order, "from": offset, "size": limit, "_source": False})
-    return [hit["_id"] for hit in found["hits"]["hits"]]
+    found = search({"query": _entries(filters, clauses), "sort": order, "size": size, "_source": False})
+    return [(hit["sort"][0], hit["_id"]) for hit in found["hits"]["hits"]]
 
 
-def counts(search: Search) -> Counts:
+def unembedded(search: Search, clauses: list[Body]) -> int:
+    query = _entries(Filters(), [*clauses, {"term": {"chunks": 0}}])
+    return int(search({"query": query, "size": 0})["hits"]["total"]["value"])
+
+
+def counts(search: Search, clauses: list[Body]) -> Counts:
     fields = ("category", "collection", "agent_id", "day")
     aggregations: Body = {name: {"terms": {"field": name, "size": _MOST_NAMES}} for name in fields}
     aggregations["chunks"] = {"sum": {"field": "chunks"}}
-    found = search({"query": _entries(Filters()), "size": 0, "track_total_hits": True, "aggs": aggregations})
+    found = search({"query": _entries(Filters(), clauses), "size": 0, "track_total_hits": True, "aggs": aggregations})
     totals = found["aggregations"]
     by_name = [dict(sorted((each["key"], each["doc_count"]) for each in totals[name]["buckets"])) for name in fields]
     return Counts(found["hits"]["total"]["value"], int(totals["chunks"]["value"]), *by_name)
 
 
-def nodes(search: Search, filters: Filters, limit: int) -> list[Node]:
+def nodes(search: Search, filters: Filters, clauses: list[Body], limit: int) -> list[Node]:
     names = [name for name in Node._fields if name != "centroid"]
-    request = {"query": _entries(filters), "sort": ["entry_id"], "_source": [*Node._fields, "prose"]}
+    request = {"query": _entries(filters, clauses), "sort": ["entry_id"], "_source": [*Node._fields, "prose"]}
     found: list[Node] = []
     while len(found) < limit:
         hits = search({**request, "size": min(_PAGE, limit - len(found))})["hits"]["hits"]
@@ -64,5 +70,5 @@ def _groups(search: Search, fields: tuple[str, ...]) -> Iterator[Body]:
         composite["after"] = page["after_key"]
 
 
-def _entries(filters: Filters) -> Body:
-    return {"bool": {"filter": [schema.ENTRY, *schema.where(filters)]}}
+def _entries(filters: Filters, clauses: list[Body]) -> Body:
+    return {"bool": {"filter": [schema.ENTRY, *schema.where(filters), *clauses]}}

@@ -27,6 +27,7 @@ from fleetbrain.core.limits import MIB, dump_json
 from fleetbrain.core.ports import Body, IndexUnavailable
 
 BULK_BYTES = 5 * MIB
+SERVERLESS = re.compile(r"\.aoss\.")
 
 _TRIES = 4
 _FIRST_PAUSE = 0.05
@@ -66,6 +67,7 @@ class OpenSearch:
 
     def __init__(self, clients: Clients, endpoint: str, auth: Auth) -> None:
         self._endpoint = endpoint
+        self.serverless = SERVERLESS.search(endpoint) is not None
         url = urlsplit(endpoint)
         self._connection = opensearchpy.Urllib3HttpConnection(
             host=url.hostname or "",

@@ -1,12 +1,19 @@
 """When the cloud's entries get indexed."""
 
+from __future__ import annotations
+
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from fleetbrain.backends.aws.queue import SqsQueue
 from fleetbrain.core.documents import batched
+from fleetbrain.core.errors import Unavailable
 from fleetbrain.indexing.indexer import Indexer
 from fleetbrain.indexing.schedule import USUAL_BACKLOG, Indexed, Schedule
+
+if TYPE_CHECKING:
+    from fleetbrain.backends.aws.backend import CloudBackend
 
 _ENTRIES_IN_A_MESSAGE = 25
 _STALLED_SECONDS = 90
@@ -14,26 +21,33 @@ _DRAIN_POLL_SECONDS = 0.5
 
 
 class CloudSchedule(Schedule):
-    """With a queue, S3 tells the indexer of every write. Without one, writers index for themselves."""
+    """With a queue, a writer tells the feed and S3 tells the indexer. Without one, writers index for themselves."""
 
     poll_seconds = 60.0  # S3 charges for each look.
 
-    def __init__(self, indexer: Indexer, queue: Callable[[], SqsQueue | None]) -> None:
+    def __init__(self, indexer: Indexer, cloud: CloudBackend) -> None:
         super().__init__(indexer)
-        self._queue = queue
+        self._cloud = cloud
 
     def index_after_write(self, entry_ids: Sequence[str], *, slow: bool = False) -> Indexed:
-        if self._queue():
-            return Indexed(False, [])
-        return super().index_after_write(entry_ids, slow=slow)
+        if not self._cloud.queue:
+            return super().index_after_write(entry_ids, slow=slow)
+        try:
+            self._cloud.feed.append(entry_ids)
+        except Unavailable as error:
+            return Indexed(False, [f"stored, but searches will see it only once the indexer has: {error}"])
+        return Indexed(False, [])
+
+    def is_far_behind(self) -> bool:
+        return not self._cloud.index.reader().is_mostly_embedded()
 
     def backlog(self) -> int:
-        queue = self._queue()
+        queue = self._cloud.queue
         return queue.backlog() if queue else 0
 
     def hand_over_rebuild(self, entry_ids: Sequence[str]) -> bool:
         """Few messages are out at a time, so the fleet's writes do not wait behind them."""
-        if not (queue := self._queue()):
+        if not (queue := self._cloud.queue):
             return False
         sent = 0
         for batch in batched(entry_ids, _ENTRIES_IN_A_MESSAGE):

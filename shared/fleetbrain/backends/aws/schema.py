@@ -28,21 +28,28 @@ _PATH_CHARS = 240  # Lucene refuses a prefix of over 1,000 bytes. The record jud
 _KEYWORDS = ("kind", "entry_id", "facets", "path", "category", "collection", "agent_id", "day")
 
 
-def definition(dimensions: int) -> Body:
+def definition(dimensions: int, compression: str) -> Body:
     fields: Body = {name: {"type": "keyword"} for name in _KEYWORDS}
     fields |= {name: {"type": "long"} for name in ("version", "chunks", "length")}
     fields |= {name: {"type": "double"} for name in ("created", "active_until")}
     fields["terms"] = {"type": "text", "analyzer": "whitespace"}
-    # Every engine and version scores l2 alike, and between unit vectors it gives the cosine: see `cosine_of`.
-    # Serverless would compress 32-fold by default, and thresholds need the true value.
-    fields["vector"] = {"type": "knn_vector", "dimension": dimensions, "space_type": "l2", "compression_level": "1x"}
+    # Between unit vectors, l2 orders as the cosine does, and every engine and version has it.
+    fields["vector"] = {
+        "type": "knn_vector",
+        "dimension": dimensions,
+        "space_type": "l2",
+        "compression_level": compression,
+    }
     mappings = {"dynamic": False, "_source": {"excludes": ["terms"]}, "properties": fields}
     return {"settings": {"index.knn": True}, "mappings": mappings}
 
 
-def cosine_of(score: float) -> float:
-    """From a k-NN score, which is 1 / (1 + the squared distance)."""
-    return 1 - (1 / score - 1) / 2
+def cosine_of(hit: Body, vector: Floats) -> float:
+    """Thresholds need the true value, and a compressed index only estimates it. So each chunk carries its vector."""
+    if exact := hit["_source"].get("exact"):
+        return float(unpack(base64.b64decode(exact))[0] @ vector)
+    # Release 1.0.0 did not compress. A k-NN score is 1 / (1 + the squared distance).
+    return float(1 - (1 / hit["_score"] - 1) / 2)
 
 
 def centroid_of(document: Body) -> Floats | None:
@@ -79,7 +86,8 @@ def actions(entry: Entry, chunks: Sequence[Chunk], most_chunks: int) -> Iterator
         }
         for at, chunk in enumerate(chunks):
             vector = chunk.vector.astype(float).round(6).tolist()
-            yield Action(f"{entry_id}.{at}", {**shared, "kind": "chunk", "span": chunk[:2], "vector": vector})
+            own = {"span": chunk[:2], "vector": vector, "exact": base64.b64encode(pack(chunk.vector)).decode()}
+            yield Action(f"{entry_id}.{at}", {**shared, "kind": "chunk", **own})
         yield Action(entry_id, _entry_document(entry, fields, chunks, shared))
     yield from (Action(f"{entry_id}.{at}") for at in range(len(chunks), most_chunks))
 

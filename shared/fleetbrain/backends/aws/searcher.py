@@ -6,11 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fleetbrain.backends.aws import schema, term_counts
+from fleetbrain.backends.aws.overlay import Unseen, leaving_out
+from fleetbrain.backends.aws.statistics import Statistics, StatisticsCache
 from fleetbrain.core import limits
 from fleetbrain.core.documents import batched
-from fleetbrain.core.parallel import in_parallel
-from fleetbrain.core.ports import Body, CandidateQuery, Candidates
+from fleetbrain.core.parallel import in_parallel, together
+from fleetbrain.core.ports import Body, CandidateQuery, Candidates, Floats
 from fleetbrain.retrieval.bm25 import idf, saturation
+from fleetbrain.retrieval.candidates import best_of, joined
 
 _CLAUSES = 1_000  # of the 1,024 that a query may have
 _NAMED_TERMS = 250
@@ -29,21 +32,32 @@ _NO_VECTOR = Nearest(0.0, (0, 0))
 class Searcher:
     """For one query. `search` runs a request body on the index."""
 
-    def __init__(self, search: Callable[[Body], Body], wanted: CandidateQuery) -> None:
+    def __init__(
+        self,
+        search: Callable[[Body], Body],
+        wanted: CandidateQuery,
+        tail: Sequence[Unseen],
+        statistics: StatisticsCache,
+        oversampling: int,
+    ) -> None:
         self._search = search
+        self._tail = [each for each in tail if not each.entry.deleted]
+        self._left_out = leaving_out(tail)
+        self._statistics_cache = statistics
+        self._oversampling = oversampling
         self._wanted = wanted
-        self._filters = schema.where(wanted.filters)
+        self._filters = [*schema.where(wanted.filters), *self._left_out]
         self._required = [_holding(phrase) for phrase in dict.fromkeys(wanted.phrases)]
         self._excluded = [_holding(phrase) for phrase in dict.fromkeys(wanted.excluded)]
 
     def candidates(self) -> Candidates:
         wanted = self._wanted
-        titled, by_keyword, nearest, (frequencies, total, mean_length) = _together(
+        titled, by_keyword, nearest, statistics = together(
             self._titled, self._best_by_keyword, self._nearest_admitted, self._statistics
         )
         chosen = sorted({*titled, *by_keyword, *nearest})
         others = [entry_id for entry_id in chosen if entry_id not in nearest]
-        (documents, held), further = _together(
+        (documents, held), further = together(
             lambda: self._describe(chosen), lambda: self._nearest([_among(others)], [], len(others), limits.WINDOW)
         )
         closeness = [nearest.get(entry_id) or further.get(entry_id, _NO_VECTOR) for entry_id in documents]
@@ -51,18 +65,42 @@ class Searcher:
         holds = holds.reshape(len(wanted.terms), len(documents))
         counts = holds * term_counts.counts([each["tally"] for each in documents.values()], wanted.terms)
         lengths = np.array([each["length"] for each in documents.values()], np.float32)
-        weights = np.array([idf(frequency, total) for frequency in frequencies], np.float32)
         centroids = np.zeros((len(documents), 0 if wanted.vector is None else len(wanted.vector)), np.float32)
         for at, centroid in enumerate(map(schema.centroid_of, documents.values())):
             if centroid is not None:
                 centroids[at] = centroid
-        return Candidates(
+        indexed = Candidates(
             entry_ids=list(documents),
             titled=np.array([entry_id in titled for entry_id in documents], bool),
-            bm25=weights @ saturation(counts, lengths, mean_length),
+            bm25=_bm25(counts, lengths, statistics),
             held=holds,
-            frequencies=frequencies,
-            total=total,
+            frequencies=statistics.frequencies,
+            total=statistics.total,
+            cosine=np.array([each.cosine for each in closeness], np.float32),
+            spans=[each.span for each in closeness],
+            centroids=centroids,
+        )
+        if unseen := [each for each in self._tail if each.meets(wanted)]:
+            return best_of(joined(indexed, self._of_tail(unseen, statistics)), wanted)
+        return indexed
+
+    def _of_tail(self, unseen: list[Unseen], statistics: Statistics) -> Candidates:
+        wanted = self._wanted
+        counts = np.array([[each.term_counts[term] for each in unseen] for term in wanted.terms], np.float32)
+        counts = counts.reshape(len(wanted.terms), len(unseen))
+        closeness = [_NO_VECTOR] * len(unseen)
+        centroids = np.zeros((len(unseen), 0 if wanted.vector is None else len(wanted.vector)), np.float32)
+        for at, each in enumerate(unseen):
+            if wanted.vector is not None and each.chunks:
+                closeness[at] = max(Nearest(float(it.vector @ wanted.vector), it[:2]) for it in each.chunks)
+                centroids[at] = each.centroid
+        return Candidates(
+            entry_ids=[each.entry.entry_id for each in unseen],
+            titled=np.array([wanted.title in each.fields.facets for each in unseen], bool),
+            bm25=_bm25(counts, np.array([len(each.fields.terms) for each in unseen], np.float32), statistics),
+            held=counts > 0,
+            frequencies=statistics.frequencies,
+            total=statistics.total,
             cosine=np.array([each.cosine for each in closeness], np.float32),
             spans=[each.span for each in closeness],
             centroids=centroids,
@@ -95,8 +133,9 @@ class Searcher:
         elif self._excluded:
             holders = {"filter": self._filters, "should": self._excluded, "minimum_should_match": 1}
             without = self._ids({"bool": holders}, limits.WINDOW)
-        size = self._wanted.size
-        return self._nearest(among, without, size, min(size * _CHUNKS_FOR_AN_ENTRY, limits.WINDOW))
+        size = self._wanted.size * self._oversampling
+        found = self._nearest(among, without, size, min(size * _CHUNKS_FOR_AN_ENTRY, limits.WINDOW))
+        return dict(sorted(found.items(), key=lambda item: -item[1].cosine)[: self._wanted.size])
 
     def _nearest(self, clauses: list[Body], without: list[str], size: int, chunks: int) -> dict[str, Nearest]:
         """The nearest chunk of each of `size` entries. Where long entries take all the places, ask again without."""
@@ -109,26 +148,26 @@ class Searcher:
                     "query": {"knn": {"vector": knn}},
                     "collapse": {"field": "entry_id"},
                     "size": min(size - len(found), limits.WINDOW),
-                    "_source": ["entry_id", "span"],
+                    "_source": ["entry_id", "span", "exact"],
                 }
             )["hits"]
             for hit in hits["hits"]:
                 start, end = hit["_source"]["span"]
-                found[hit["_source"]["entry_id"]] = Nearest(schema.cosine_of(hit["_score"]), (start, end))
+                found[hit["_source"]["entry_id"]] = Nearest(schema.cosine_of(hit, self._wanted.vector), (start, end))
             if hits["total"]["value"] < chunks or not hits["hits"]:
                 break
             chunks = min(chunks * 4, limits.WINDOW)
         return found
 
-    def _statistics(self) -> tuple[list[int], int, float]:
-        """How many entries hold each term, how many there are, and their mean length."""
-        aggregations: Body = {"length": {"avg": {"field": "length"}}}
-        if terms := self._wanted.terms:
-            aggregations["terms"] = {"filters": {"filters": [{"term": {"terms": term}} for term in terms]}}
-        found = self._search({"query": schema.ENTRY, "size": 0, "track_total_hits": True, "aggs": aggregations})
-        totals = found["aggregations"]
-        frequencies = [bucket["doc_count"] for bucket in totals["terms"]["buckets"]] if terms else []
-        return frequencies, found["hits"]["total"]["value"], totals["length"]["value"] or 1.0
+    def _statistics(self) -> Statistics:
+        terms, entries = self._wanted.terms, {"bool": {"filter": [schema.ENTRY, *self._left_out]}}
+        frequencies, total, mean_length = self._statistics_cache.of(self._search, entries, terms)
+        length = total * mean_length + sum(len(each.fields.terms) for each in self._tail)
+        in_tail = (sum(term in each.term_counts for each in self._tail) for term in terms)
+        total += len(self._tail)
+        return Statistics(
+            [a + b for a, b in zip(frequencies, in_tail, strict=True)], total, max(length, 1) / max(total, 1)
+        )
 
     def _describe(self, entry_ids: list[str]) -> tuple[dict[str, Body], dict[str, set[str]]]:
         """The documents of those entries that the query admits, and the terms that each holds."""
@@ -168,5 +207,7 @@ def _among(entry_ids: list[str]) -> Body:
     return {"terms": {"entry_id": entry_ids}}
 
 
-def _together(*calls: Callable[[], Any]) -> list[Any]:
-    return in_parallel(lambda call: call(), calls)
+def _bm25(counts: Floats, lengths: Floats, statistics: Statistics) -> Floats:
+    weights = np.array([idf(frequency, statistics.total) for frequency in statistics.frequencies], np.float32)
+    scores: Floats = weights @ saturation(counts, lengths, statistics.mean_length)
+    return scores

@@ -10,6 +10,8 @@ from fleetbrain import environment
 from fleetbrain.backends.aws.clients import Clients
 from fleetbrain.backends.aws.deployment import KEY, Auth, Deployment, Registry
 from fleetbrain.backends.aws.engine import Engine
+from fleetbrain.backends.aws.followers import FollowersDocument, Search
+from fleetbrain.backends.aws.opensearch import SERVERLESS
 from fleetbrain.backends.aws.queue import SqsQueue
 from fleetbrain.backends.aws.store import S3Store
 from fleetbrain.core.errors import Invalid, Unavailable, shown
@@ -17,7 +19,6 @@ from fleetbrain.core.ledger import ENTRIES
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL
 
 _DEFAULT_DIMENSIONS = 384
-_SERVERLESS = re.compile(r"\.aoss\.")
 _MANAGED = re.compile(r"\.(es|aos)\.")
 _NEW_COLLECTION_SECONDS = 300  # Its access policy can take that long to hold.
 _PAUSE_SECONDS = 5
@@ -29,6 +30,7 @@ def configure(
     queue_url: str | None = None,
     *,
     auth: Auth | None = None,
+    search: Search | None = None,
     clients: Clients | None = None,
 ) -> Deployment:
     """Safe to run again. Without a queue, whoever writes an entry also indexes it; a known one stays unless it is "".
@@ -53,11 +55,14 @@ def configure(
         model = now.live.model or (DEFAULT_MODEL if queue_url else None)
         return replace(now, endpoint=endpoint, auth=auth, queue_url=queue_url, live=replace(now.live, model=model))
 
-    return registry.change(edit)
+    deployment = registry.change(edit)
+    if search:
+        FollowersDocument(store).change(search=search)
+    return deployment
 
 
 def _prepare(engine: Engine, endpoint: str, index: str, dimensions: int | None) -> None:
-    deadline = time.monotonic() + (_NEW_COLLECTION_SECONDS if _SERVERLESS.search(endpoint) else 0)
+    deadline = time.monotonic() + (_NEW_COLLECTION_SECONDS if SERVERLESS.search(endpoint) else 0)
     while True:
         try:
             if not engine.names(index) and dimensions:
@@ -70,7 +75,7 @@ def _prepare(engine: Engine, endpoint: str, index: str, dimensions: int | None) 
 
 
 def _usual_auth(endpoint: str) -> Auth:
-    if _SERVERLESS.search(endpoint):
+    if SERVERLESS.search(endpoint):
         return "aoss"
     if environment.opensearch_login():
         return "basic"

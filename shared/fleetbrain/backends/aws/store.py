@@ -9,6 +9,7 @@ from typing import Any
 from botocore.exceptions import ClientError
 
 from fleetbrain.backends.aws.clients import Clients, code_of, explained
+from fleetbrain.core import deadline
 from fleetbrain.core.documents import attempts, decode, encode
 from fleetbrain.core.errors import Invalid, Unavailable, shown
 from fleetbrain.core.parallel import THREADS, in_parallel
@@ -16,6 +17,7 @@ from fleetbrain.core.ports import Body, Document
 
 _BUCKET = re.compile(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]")
 _TRAIL = 32
+_EARLIER_STATES = 4
 
 
 class S3Store:
@@ -57,6 +59,7 @@ class S3Store:
         turns, resent = attempts(key), False
         while True:
             next(turns)
+            deadline.check()
             with self._about(key):
                 try:
                     self._clients.s3.put_object(Bucket=self._bucket, Key=key, ContentType="application/json", **request)
@@ -72,10 +75,22 @@ class S3Store:
         with self._about(key):
             self._clients.s3.delete_object(Bucket=self._bucket, Key=key)
 
-    def keys(self, prefix: str) -> Iterator[str]:
+    def keys(self, prefix: str, after: str = "") -> Iterator[str]:
         with self._about(prefix):
-            for page in self._clients.s3.get_paginator("list_objects_v2").paginate(Bucket=self._bucket, Prefix=prefix):
+            paginator = self._clients.s3.get_paginator("list_objects_v2")
+            for page in paginator.paginate(Bucket=self._bucket, Prefix=prefix, StartAfter=after or prefix[:-1]):
                 yield from (each["Key"] for each in page.get("Contents", ()))
+
+    def overwritten(self, key: str) -> list[Body]:
+        def read(version: Mapping[str, Any]) -> Body:
+            found = self._clients.s3.get_object(Bucket=self._bucket, Key=key, VersionId=version["VersionId"])
+            return decode(key, found["Body"].read())
+
+        with self._about(key):
+            listed = self._clients.s3.list_object_versions(Bucket=self._bucket, Prefix=key, MaxKeys=_EARLIER_STATES + 1)
+            return in_parallel(
+                read, [it for it in listed.get("Versions", ()) if it["Key"] == key and not it["IsLatest"]]
+            )
 
     def shred(self, prefixes: Sequence[str]) -> None:
         for prefix in prefixes:

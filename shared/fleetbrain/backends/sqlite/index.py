@@ -6,6 +6,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,9 +14,10 @@ from fleetbrain.backends.sqlite.database import Database
 from fleetbrain.backends.sqlite.filter_sql import where
 from fleetbrain.backends.sqlite.keyword_writer import LIVE_GENERATION, write_keywords
 from fleetbrain.backends.sqlite.schema import INDEX_TABLES
+from fleetbrain.backends.sqlite.store import SqliteStore
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.filters import Filters
-from fleetbrain.core.ledger import ENTRIES
+from fleetbrain.core.ledger import ENTRIES, Ledger
 from fleetbrain.core.ports import CandidateQuery, Candidates, Chunk, Counts, Floats, Node, other_model
 from fleetbrain.indexing import chunking
 from fleetbrain.indexing.fields import IndexedFields, embedded_digest
@@ -73,6 +75,12 @@ class SqliteIndex:
         with self._database.read() as db:
             query = "SELECT entry_id FROM pending WHERE entry_id IN (SELECT value FROM json_each(?))"
             return [entry_id for (entry_id,) in db.execute(query, (json.dumps(entry_ids),))]
+
+    def steady(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def load(self, entry_ids: Sequence[str]) -> list[Entry]:
+        return Ledger(SqliteStore(self._database)).get_many(entry_ids)
 
     def candidates(self, wanted: CandidateQuery) -> Candidates:
         return self._searcher.candidates(wanted)
@@ -183,7 +191,7 @@ _HAS_KEYWORDS = """EXISTS (SELECT 1 FROM terms WHERE rowid = cards.row)
 
 def _recorded_version(db: sqlite3.Connection, entry_id: str) -> int:
     row = db.execute("SELECT json_extract(body, '$.version') FROM documents WHERE key = ?", (ENTRIES + entry_id,))
-    return int((row.fetchone() or [0])[0])
+    return int((row.fetchone() or [0])[0] or 0)
 
 
 def _holds(db: sqlite3.Connection, entry: Entry) -> bool:

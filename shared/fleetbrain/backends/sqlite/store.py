@@ -50,8 +50,8 @@ class SqliteStore:
         with self._database.write() as db:
             db.execute("DELETE FROM documents WHERE key = ?", (key,))
 
-    def keys(self, prefix: str) -> Iterator[str]:
-        start = prefix
+    def keys(self, prefix: str, after: str = "") -> Iterator[str]:
+        start = max(prefix, after + "\x01")
         while True:  # In pages, so that no snapshot stays open while the caller works.
             with self._database.read() as db:
                 query = "SELECT key FROM documents WHERE key >= ? AND key < ? ORDER BY key LIMIT ?"
@@ -60,6 +60,9 @@ class SqliteStore:
             if len(page) <= _PAGE:
                 return
             start = page[_PAGE]
+
+    def overwritten(self, key: str) -> list[Body]:
+        return []
 
     def shred(self, prefixes: Sequence[str]) -> None:
         with self._database.write() as db:

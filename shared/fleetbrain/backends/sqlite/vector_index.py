@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from fleetbrain.backends.sqlite.growing_array import GrowingArray
 from fleetbrain.backends.sqlite.keyword_index import KeywordIndex, Slots
-from fleetbrain.core.ports import Floats
-from fleetbrain.retrieval.vectors import SCALE, STORED, unit
+from fleetbrain.core.ports import Chunk, Floats
+from fleetbrain.retrieval.vectors import SCALE, STORED, unit, unpack
 
 SPAN = np.dtype("<i4")
 
@@ -29,6 +29,15 @@ class Closeness(NamedTuple):
     cosine: Floats
     spans: list[tuple[int, int]]
     centroids: Floats
+
+
+def chunks_of(spans: bytes, digests: str, matrix: bytes) -> list[Chunk]:
+    """Those of one row of the table."""
+    bounds, names = np.frombuffer(spans, SPAN).reshape(-1, 2).tolist(), digests.split()
+    return [
+        Chunk(start, end, name, vector)
+        for (start, end), name, vector in zip(bounds, names, unpack(matrix, len(names)), strict=True)
+    ]
 
 
 class VectorIndex:

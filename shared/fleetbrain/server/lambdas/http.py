@@ -11,13 +11,15 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from fleetbrain.auth.gate import Gate
 from fleetbrain.core import limits
 from fleetbrain.core.errors import Forbidden, Invalid, NotFound, Unauthorized, Unavailable
-from fleetbrain.server.call import SCOPE_KEY, Call
+from fleetbrain.server.call import SCOPE_KEY, SECONDS_KEY, Call
 from fleetbrain.server.lambdas import runtime
 from fleetbrain.server.lambdas.runtime import logger
 from fleetbrain.server.routes import create_app
 
 # Lambda returns 6 MiB, counted after it has escaped the body as JSON, which can double it. Base64 always fits.
 _PLAIN_BYTES = 2 * limits.MIB
+_GATEWAY_SECONDS = 29
+"""It gives up after 30."""
 
 
 def http_handler(only_tool: str | None = None) -> runtime.Handler:
@@ -29,6 +31,8 @@ def http_handler(only_tool: str | None = None) -> runtime.Handler:
         return Mangum(_leaving_call(create_app(services, Gate(services.store), only_tool)), lifespan="off")  # type: ignore[arg-type]
 
     def handler(event: runtime.Event, context: LambdaContext) -> runtime.Event:
+        if event == runtime.SCHEDULED:
+            return runtime.keep_warm()
         started, event = time.monotonic(), dict(event)
         reply = adapter()(event, context)  # type: ignore[arg-type]
         _record(event.get(SCOPE_KEY), reply["statusCode"], event["requestContext"]["requestId"], started)
@@ -43,6 +47,9 @@ def _leaving_call(app: ASGIApp) -> ASGIApp:
     """The app, made to leave each request's `Call` in its event."""
 
     async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        # The gateway's clock has been running since before this function started.
+        waited = time.time() - scope["aws.event"]["requestContext"].get("timeEpoch", 0) / 1_000
+        scope[SECONDS_KEY] = _GATEWAY_SECONDS - (waited if 0 < waited < _GATEWAY_SECONDS else 0)
         await app(scope, receive, send)
         scope["aws.event"][SCOPE_KEY] = scope.get(SCOPE_KEY)
 

@@ -15,7 +15,7 @@ from fleetbrain.core.errors import Unavailable
 from fleetbrain.server.api import explained
 from fleetbrain.server.lambdas import runtime
 from fleetbrain.server.lambdas.runtime import logger
-from fleetbrain.server.queue_worker import handle_message
+from fleetbrain.server.queue_worker import UPKEEP, handle_message
 
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
@@ -28,6 +28,9 @@ _processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
 
 
 def index_batch(event: runtime.Event, context: LambdaContext) -> PartialItemFailureResponse:
+    if event == runtime.SCHEDULED:
+        handle_message(runtime.services(), UPKEEP, lambda: context.get_remaining_time_in_millis() / 1000)
+        return {"batchItemFailures": []}
     response = process_partial_response(event, _index, _processor, context)
     runtime.count("Retried", len(response["batchItemFailures"]))
     return response

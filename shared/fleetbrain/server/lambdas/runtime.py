@@ -2,6 +2,7 @@
 
 import logging
 import os
+import random
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -13,12 +14,19 @@ from aws_lambda_powertools.metrics import MetricUnit
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from fleetbrain import environment
+from fleetbrain.backends.aws.backend import CloudBackend
+from fleetbrain.backends.aws.readers import CopyReader
+from fleetbrain.core.filters import Filters
+from fleetbrain.core.ports import CandidateQuery
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL, load_embedder
 from fleetbrain.services import Services
 from fleetbrain.wiring import open_services
 
 Event = dict[str, Any]
 Handler = Callable[[Event, LambdaContext], Any]
+
+SCHEDULED: Event = {"scheduled": True}
+"""What a function gets every five minutes."""
 
 logger = Logger(service="fleetbrain", utc=True)  # By that name it also formats what the library logs.
 metrics = Metrics()
@@ -31,7 +39,17 @@ os.environ.setdefault("FLEETBRAIN_MODEL_CACHE", str(Path(os.environ.get("LAMBDA_
 @cache
 def services() -> Services:
     """Opened by the first event, so that no connection is copied into a SnapStart snapshot."""
+    random.seed()  # Or all functions that were restored from one snapshot would back off in step.
     return open_services(environment.target())
+
+
+def keep_warm() -> Event:
+    """Load the model and bring the copy up to date, so that the next search finds both. It never wakes OpenSearch."""
+    embedder = services().indexer.embedder()
+    wanted = CandidateQuery(Filters(), 1, vector=embedder.embed_query("warm up"), model=embedder.name)
+    if isinstance(cloud := services().backend, CloudBackend) and isinstance(reader := cloud.index.reader(), CopyReader):
+        reader.candidates(wanted)
+    return {}
 
 
 def observed(handler: Handler) -> Handler:

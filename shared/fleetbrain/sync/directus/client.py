@@ -75,6 +75,8 @@ class Directus:
         if after is not None:
             conditions.append({collection.primary_key: {"_gt": after}})
         query = {"fields": ",".join(["*", *related]), "sort": collection.primary_key, "offset": str(offset)}
+        if related:  # Directus cuts each related list at 100 items unless it is told otherwise.
+            query["deep"] = json.dumps(_unlimited(related))
         if conditions:
             query["filter"] = json.dumps({"_and": conditions} if len(conditions) > 1 else conditions[0])
         while True:
@@ -135,3 +137,13 @@ def _json(response: httpx2.Response) -> object:
         return response.json()
     except (ValueError, RecursionError):
         return None
+
+
+def _unlimited(paths: list[str]) -> dict[str, Any]:
+    """No limit on any relation along these dotted paths."""
+    deep: dict[str, Any] = {}
+    for path in paths:
+        level = deep
+        for relation in path.split(".")[:-1]:
+            level = level.setdefault(relation, {"_limit": -1})
+    return deep

@@ -1,0 +1,161 @@
+"""Keeps the followers in the bucket's care up to date: OpenSearch, and the snapshot. It also decides which one answers.
+
+The indexer does this after each message and on a schedule. Without a queue, each writer does.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fleetbrain.backends.aws.feed import START
+from fleetbrain.backends.aws.snapshots import PARTIAL, WHOLE, Described, scratch_file
+from fleetbrain.backends.sqlite.copy import Copy
+from fleetbrain.core.feed import Position
+from fleetbrain.indexing.changes import Cursor, next_page
+
+if TYPE_CHECKING:
+    from fleetbrain.backends.aws.backend import CloudBackend
+
+MOST_CHUNKS = 120_000
+MOST_BYTES = 400_000_000
+"""What fits a function. With SnapStart, its `/tmp` has 512 MB."""
+SHOWN_AFTER_SECONDS = 30
+"""Serverless takes about 10 to show a write."""
+
+_SHRUNK = 2 / 3
+_DAY_SECONDS = 86_400
+_ENTRIES_TO_REPLAY = 100
+_SNAPSHOT_SECONDS = 60
+
+MustStop = Callable[[], bool]
+
+
+def _never() -> bool:
+    return False
+
+
+class Upkeep:
+    def __init__(self, cloud: CloudBackend) -> None:
+        self._cloud = cloud
+        self._followers = cloud.followers
+
+    def after_write(self, must_stop: MustStop = _never, *, patient: bool = True) -> bool:
+        """Returns False if there was no time to finish."""
+        if self._followers.present().by_copy:
+            return self._renew_snapshot(must_stop, patient)
+        return self.follow(must_stop, patient=patient)
+
+    def on_schedule(self, must_stop: MustStop = _never) -> bool:
+        """While copies answer, OpenSearch is woken once a day, and only if there is something new."""
+        if not self.after_write(must_stop):
+            return False
+        state = self._followers.present()
+        if state.by_copy and (state.reached[-1][1] if state.reached else 0) < time.time() - _DAY_SECONDS:
+            return self.follow(must_stop)
+        # Asking would wake OpenSearch, unless it has just been written to.
+        awake = bool(state.reached) and state.reached[-1][1] > time.time() - 600
+        may_have_shrunk = state.search == "auto" and awake
+        if (
+            may_have_shrunk
+            and state.outgrown_at
+            and self._cloud.opensearch.counts([]).chunks < _SHRUNK * state.outgrown_at
+        ):
+            self._followers.change(outgrown_at=None)
+            return self._renew_snapshot(must_stop, patient=True)
+        return True
+
+    def shown_by_opensearch(self) -> Position:
+        """Its searches see every write up to here."""
+        old_enough = (
+            at for at, when in reversed(self._followers.recent().reached) if when <= time.time() - SHOWN_AFTER_SECONDS
+        )
+        return next(old_enough, START)
+
+    def follow(self, must_stop: MustStop = _never, *, patient: bool = True, force: bool = False) -> bool:
+        """Bring OpenSearch up to the feed. If another is doing so, that one also takes what has come since."""
+        while self._opensearch_is_behind():
+            with self._followers.lease("opensearch", force=force) as lease:
+                if not lease:
+                    break
+                while self._follow_a_page(lease, patient):
+                    if must_stop():
+                        return False
+        return True
+
+    def _opensearch_is_behind(self) -> bool:
+        cursor = self._opensearch_cursor()
+        step = self._cloud.feed.after(cursor.position)
+        unfinished = cursor.todo or cursor.scanned is not None or cursor.generation != self._cloud.feed.generation()
+        return bool(unfinished or not step or step.position != cursor.position)
+
+    def _opensearch_cursor(self) -> Cursor:
+        live, stored = self._cloud.store.registry.present().live, self._followers.present().cursor
+        return Cursor.of(stored) if stored else Cursor(live.name, START)
+
+    def _follow_a_page(self, lease: tuple[str, str], patient: bool) -> bool:
+        """Returns whether there is more to do under this lease."""
+        page = next_page(self._cloud.feed, self._cloud.indexer, self._opensearch_cursor())
+        self._cloud.opensearch.write(page.entries, patient=patient)
+        reached = [] if page.restart else self._followers.last().reached
+        if not (page.cursor.todo or page.cursor.scanned is not None):
+            old = [each for each in reached if each[1] <= time.time() - SHOWN_AFTER_SECONDS]
+            reached = [*old[-1:], *reached[len(old) :], (page.cursor.position, time.time())]
+        if self._followers.change(lease, cursor=page.cursor.to_json(), reached=reached):
+            return page.more
+        # Another has taken over, and we may have written over what it wrote.
+        self._cloud.feed.append([entry.entry_id for entry, _ in page.entries])
+        return False
+
+    def _renew_snapshot(self, must_stop: MustStop, patient: bool) -> bool:
+        if not self._snapshot_is_due(self._cloud.snapshots.describe()):
+            return True
+        with self._followers.lease("snapshot") as lease, scratch_file() as path:
+            if not lease:
+                return True
+            cursor, chunks, whole = self._fill(path, must_stop)
+            if chunks > MOST_CHUNKS or path.stat().st_size > MOST_BYTES:
+                return self._change_over(chunks, must_stop, patient)
+            self._cloud.snapshots.upload(WHOLE if whole else PARTIAL, path, cursor)
+            # A purge destroys the snapshots that it finds. This one may have come too late to be found.
+            if self._cloud.feed.head()["purges"] != cursor.position["purges"]:
+                self._cloud.snapshots.destroy()
+                return False
+            return whole
+
+    def _snapshot_is_due(self, snapshot: Described | None) -> bool:
+        cloud = self._cloud
+        if not snapshot or snapshot.generation != cloud.store.registry.present().live.name:
+            return True
+        head = cloud.feed.head()
+        if head["purges"] != snapshot.position["purges"] or not cloud.feed.after(snapshot.position):
+            return True
+        behind = head["total"] - snapshot.position["total"]
+        return behind >= _ENTRIES_TO_REPLAY and snapshot.written < time.time() - _SNAPSHOT_SECONDS
+
+    def _fill(self, path: Path, must_stop: MustStop) -> tuple[Cursor, int, bool]:
+        """From the last snapshot, if that is sound. Returns the cursor, the chunks, and whether the copy is whole."""
+        if self._cloud.snapshots.download(PARTIAL, path) or self._cloud.snapshots.download(WHOLE, path):
+            with closing(Copy(str(path))) as copy:
+                sound = copy.is_sound()
+            if not sound:
+                path.unlink()
+        with closing(Copy(str(path))) as copy:
+            while True:
+                cursor = copy.cursor
+                page = next_page(self._cloud.feed, self._cloud.indexer, cursor)
+                copy.apply(page, cursor)
+                if not page.more or must_stop() or path.stat().st_size > MOST_BYTES:
+                    return page.cursor, copy.chunks(), not page.more
+
+    def _change_over(self, chunks: int, must_stop: MustStop, patient: bool) -> bool:
+        """Copies go on answering until OpenSearch has caught up, and shows it."""
+        if not self.follow(must_stop, patient=patient, force=True):
+            return False
+        time.sleep(SHOWN_AFTER_SECONDS)
+        self._followers.change(outgrown_at=chunks)
+        self._cloud.snapshots.destroy()
+        return True

@@ -1,0 +1,1 @@
+"""Replicas: a local copy of a brain elsewhere, which answers reads and works offline."""
