@@ -1,6 +1,7 @@
 """The cloud with `search=auto`: times, requests and the monthly bill. The real bundle runs against a slowed S3."""
 
 import json
+import multiprocessing
 import os
 import shutil
 import statistics
@@ -11,19 +12,16 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.brains import CALLER
 from benchmarks.report import options, percentiles, print_machine, seconds, table
 from benchmarks.scale import brain_of, questions
 from benchmarks.slow_s3 import GET_SECONDS, SlowS3, slow_s3
+from benchmarks.writer import timed_write
 from fleetbrain import Brain
 from fleetbrain.backends.aws.backend import CloudBackend
-from fleetbrain.backends.aws.clients import Clients
 from fleetbrain.backends.aws.snapshots import WHOLE
 from fleetbrain.backends.sqlite.copy import Copy
-from fleetbrain.core.parallel import in_parallel
 from fleetbrain.indexing.changes import Cursor
 from fleetbrain.server.lambdas.runtime import SCHEDULED
-from fleetbrain.services import Services
 from tests.stack.ministack import ministack
 from tests.stack.opensearch import opensearch
 from tests.stack.runtime_api import Function, Reply
@@ -31,7 +29,7 @@ from tests.stack.sandbox import Sandbox, sandbox
 
 _ASKED = 60
 _WRITERS = 32
-_COLD_STARTS = 3
+_COLD_STARTS = 5
 _DAYS = 30.4
 # Dollars, for one request and for one second of a function with 1,769 MB.
 _PRICES = {"GET": 0.4e-6, "PUT": 5e-6, "seconds": 1.73 * 0.0000166667}
@@ -165,24 +163,18 @@ def _bill(box: Sandbox, s3: SlowS3, asked: Sequence[str]) -> Iterator[list[objec
 
 
 def _writers(box: Sandbox, s3: SlowS3) -> list[object]:
-    """Each has its own view of the feed, as separate functions have."""
+    """Each is a process of its own, as a function is."""
+    start, context = box.services.feed.head(), multiprocessing.get_context("spawn")
     with (
         mock.patch.dict(os.environ, AWS_ENDPOINT_URL_S3=s3.url),
-        mock.patch("fleetbrain.entries.ingest.similar", return_value=None),
+        context.Manager() as shared,
+        context.Pool(_WRITERS) as pool,
     ):
-        clients = Clients()
-        fleet = [Services(CloudBackend(box.bucket, clients), box.services.indexer.models) for _ in range(_WRITERS)]
-        for services in fleet:
-            services.feed.head()
-        start, stored = fleet[0].feed.head(), []
-
-        def write(number: int) -> float:
-            return seconds(lambda: stored.append(Brain(fleet[number], CALLER).ingest_fragment(f"Writer {number}.")))
-
-        times = in_parallel(write, range(_WRITERS), _WRITERS)
-        step = fleet[0].feed.after(start)
-    faults = sum(bool(each.warnings) or not step or each.entry_id not in step.entry_ids for each in stored)
-    return ["ingest_fragment", *(f"{each:.0f}" for each in percentiles(times)), faults]
+        together = shared.Barrier(_WRITERS)
+        written = pool.starmap(timed_write, [(box.bucket, number, together) for number in range(_WRITERS)], 1)
+    step = box.services.feed.after(start)
+    faults = sum(warned or not step or entry_id not in step.entry_ids for _, entry_id, warned in written)
+    return ["ingest_fragment", *(f"{each:.0f}" for each in percentiles([each[0] for each in written])), faults]
 
 
 if __name__ == "__main__":

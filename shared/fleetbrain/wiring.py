@@ -33,7 +33,7 @@ def open_target(target: str, key: str | None = None, replica: str | None = None)
     if path := replica or environment.replica():
         from fleetbrain.replication.replica import Replica
 
-        return Replica(_open_directly(target, key), path, _models())
+        return Replica(_open_directly(target, key), target.rstrip("/"), path, _models())
     return _open_directly(target, key)
 
 

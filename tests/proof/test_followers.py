@@ -68,7 +68,9 @@ def test_every_follower_sees_what_was_acknowledged_and_ends_equal_to_the_record(
 
         writers, indexers = [process() for _ in range(4)], [process() for _ in range(3)]
         readers = [agent(process(), "bo") for _ in range(2)]
-        replica = stack.enter_context(closing(Replica(process(), str(tmp_path / "replica.db"), lambda _: queued.model)))
+        replica = stack.enter_context(
+            closing(Replica(process(), bucket, str(tmp_path / "replica.db"), lambda _: queued.model))
+        )
         pull = partial(Brain(replica, OPERATOR)._pull, lambda *_: None, discard_refused=False)
         turns = Turns(monkeypatch, chance)
         for turn in range(1, ROUNDS + 1):

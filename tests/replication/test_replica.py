@@ -6,13 +6,16 @@ import time
 from contextlib import closing
 from unittest import mock
 
+import anyio
 import pytest
+from mcp import Client
 from starlette.testclient import TestClient
 
 from fleetbrain import Brain, Invalid, Unauthorized, Unavailable
 from fleetbrain.auth.gate import Gate
 from fleetbrain.auth.keys import create_key, revoke_key
 from fleetbrain.backends.remote import Remote
+from fleetbrain.backends.sqlite.backend import SqliteBackend
 from fleetbrain.core.errors import Unreachable
 from fleetbrain.core.settings import Settings
 from fleetbrain.replication import follower, pages
@@ -20,8 +23,10 @@ from fleetbrain.replication.outbox import Outbox
 from fleetbrain.replication.replica import Replica
 from fleetbrain.retrieval.calibration import calibrate
 from fleetbrain.server.routes import create_app
+from fleetbrain.services import Services
 from tests.fakes import FakeEmbedder
 from tests.helpers import OPERATOR, agent, both_homes, ids, index, process_json, run, run_json, serving, write_files
+from tests.server.test_mcp import over_stdio
 
 
 class Laptop:
@@ -29,6 +34,7 @@ class Laptop:
 
     def __init__(self, services, path):
         self.path, self.online, self.requests, self.hang = path, True, [], None
+        self.address = "first"
         self.model = FakeEmbedder(services.indexer.model_name)
         self.key, secret = create_key(services.store, "laptop", "desk", "write")
         self._client = TestClient(
@@ -38,7 +44,7 @@ class Laptop:
     def open(self):
         remote = Remote("http://testserver", None)
         remote._client = mock.Mock(post=self._post)
-        return Brain(Replica(remote, str(self.path), lambda _: self.model), OPERATOR)
+        return Brain(Replica(remote, self.address, str(self.path), lambda _: self.model), OPERATOR)
 
     def pull(self, **options):
         with self.open() as brain:
@@ -70,6 +76,8 @@ def laptop(fake_services, tmp_path):
 def test_reads_come_from_the_copy_after_one_request_and_nothing_is_embedded(home, laptop, fake_services, tmp_path):
     index(fake_services, write_files(tmp_path / "vault", {"a.md": "Walruses sleep afloat. [[b]]", "b.md": "Otters."}))
     assert vars(laptop.pull()).items() >= {"pulled": 2, "sent": 0, "entries": 2}.items()
+    with laptop.open() as brain:
+        assert brain.get_stats() == home.get_stats()
     new = home.ingest_fragment("Pelicans dive for fish.", answers="What do pelicans dive for?").entry_id
     with laptop.open() as brain:
         brain.get_recent()
@@ -226,6 +234,42 @@ def test_it_starts_again_when_the_file_behind_the_server_is_put_back(home, lapto
         assert (set(ids(brain.search_brain("walrus"))), laptop.holds("xyzz")) == ({kept, *new}, False)
 
 
+def test_it_follows_its_brain_to_a_new_address_and_sends_nothing_to_another(home, laptop, fake, tmp_path):
+    home.ingest_fragment("Walruses sleep afloat.")
+    laptop.pull()
+    laptop.online = False
+    with laptop.open() as brain:
+        brain.ingest_fragment("For the first brain only.")
+    with closing(Services(SqliteBackend(str(tmp_path / "other.db")), lambda _: fake)) as other:
+        other.store.create()
+        stranger = Laptop(other, laptop.path)
+        stranger.address = "second"
+        with pytest.raises(Invalid, match="another brain"):
+            stranger.pull()
+        assert list(other.ledger) == []
+    laptop.online, laptop.address = True, "third"
+    assert laptop.pull().sent == 1
+
+
+def test_its_own_writes_are_in_the_copy_when_the_line_is_cut(laptop):
+    with laptop.open() as brain:
+        gone = brain.ingest_fragment("The word is xyzzy.").entry_id
+        kept = brain.ingest_fragment("Otters hold hands.").entry_id
+        brain.delete_entry(gone)
+        laptop.online = False
+        assert (ids(brain.get_recent()), laptop.holds("xyzz")) == ([kept], False)
+
+
+def test_a_queued_text_that_the_brain_has_deleted_counts_as_refused(home, laptop):
+    laptop.pull()
+    laptop.online = False
+    with laptop.open() as brain:
+        brain.ingest_fragment("Otters hold hands.")
+    home.delete_entry(home.ingest_fragment("Otters hold hands.").entry_id)
+    laptop.online = True
+    assert "has been deleted" in laptop.pull().refused[0]["reason"]
+
+
 def test_a_brain_is_never_taken_for_a_replica_and_a_file_has_none(home, path, tmp_path):
     home.ingest_fragment("Walruses sleep afloat.")
     with pytest.raises(Invalid, match="a brain of its own"):
@@ -248,6 +292,13 @@ def test_the_commands_work_before_and_after_the_server_stops(path, tmp_path, mon
         assert run_json("pull", "--brain", server.url).items() >= {"pulled": 1, "sent": 0, "entries": 1}.items()
     verdict = run_json("ask", "How often do signing keys rotate?", "--brain", server.url)
     assert (verdict["verdict"], bool(verdict["as_of"])) == ("found", True)
+
+    async def over_mcp():
+        async with Client(over_stdio(server.url)) as client:
+            return [each.text for each in (await client.call_tool("search_brain", {"query": "sourdough"})).content]
+
+    hits, warning = anyio.run(over_mcp)
+    assert (hits, verdict["as_of"] in warning) == ("[]", True)
     assert process_json("add", "The office is in Lisbon.", "--brain", server.url)["queued"]
     with serving(path) as server:
         assert run_json("pull", "--brain", server.url)["sent"] == 1

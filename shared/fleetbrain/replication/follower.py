@@ -11,12 +11,22 @@ from fleetbrain.backends.remote import Remote
 from fleetbrain.backends.sqlite.copy import Copy
 from fleetbrain.core import settings
 from fleetbrain.core.documents import amend
-from fleetbrain.core.errors import BrainError, Invalid, NotFound, RateLimited, Unauthorized, Unavailable, Unreachable
+from fleetbrain.core.errors import (
+    BrainError,
+    Conflict,
+    Invalid,
+    NotFound,
+    RateLimited,
+    Unauthorized,
+    Unavailable,
+    Unreachable,
+)
 from fleetbrain.core.ports import Body, Progress, silent
 from fleetbrain.core.times import from_epoch, to_epoch
 from fleetbrain.indexing.changes import PAGE_ENTRIES, Cursor
 from fleetbrain.replication.outbox import Outbox
 from fleetbrain.replication.pages import page_of, served_page
+from fleetbrain.results import Ingested
 from fleetbrain.services import Services
 from fleetbrain.sync.collections import collection_key
 
@@ -27,7 +37,7 @@ _NO_WAIT_SECONDS = 0.1
 _FIRST_ENTRIES = 16
 _AS_OF_SECONDS = 5
 
-Send = Callable[[Body], object]
+Send = Callable[[Body], Ingested]
 """Stores a fragment at the target."""
 
 
@@ -42,16 +52,21 @@ class PullReport:
 
 
 class Follower:
-    def __init__(self, target: Services | Remote, copy: Copy) -> None:
+    def __init__(self, target: Services | Remote, address: str, copy: Copy) -> None:
         self.outbox = Outbox(copy)
         self.progress: Progress = silent
         self._target = target
+        self._address = address
         self._copy = copy
 
     @property
     def as_of(self) -> str | None:
         """When the copy was last known to be whole and current."""
         return self._copy.state.get("as_of")
+
+    @property
+    def _has_moved(self) -> bool:
+        return bool(self._copy.state.get("target", self._address) != self._address)
 
     def pull(self, send: Send) -> PullReport:
         """However long the target takes."""
@@ -64,7 +79,7 @@ class Follower:
     def reaches_target(self, send: Send) -> PullReport | None:
         """Catch up before a call. None if the target is out of reach; a key that it refuses is an error."""
         state, cursor, started = self._copy.state, self._copy.cursor, time.monotonic()
-        if not state.get("as_of"):  # There is nothing yet to fall back on.
+        if not state.get("as_of") or self._has_moved:  # There is nothing to fall back on.
             return self._catch_up(cursor, self._fetch(cursor, PAGE_ENTRIES), send)
         if time.time() < state.get("offline_until", 0) < time.time() + REST_SECONDS:
             return None
@@ -128,8 +143,12 @@ class Follower:
         """Returns whether there is more to fetch."""
         page = page_of(body)
         self._copy.store.create()
+        if page.restart and self._has_moved:  # The same brain at a new address would know the cursor.
+            known = self._copy.state["target"]
+            raise Invalid(f"this replica is of {known}, and {self._address} is another brain; name another file for it")
         if page.restart:
             self._copy.note(as_of=None, model=page.model)
+        self._copy.note(target=self._address)
         if not self._copy.apply(page, cursor):
             return True
         pulled.update(entry.entry_id for entry, _ in page.entries)
@@ -144,7 +163,9 @@ class Follower:
         due = [each for each in self.outbox.all() if again or not each.refused]
         for queued in due:
             try:
-                send(queued.arguments)
+                stored = send(queued.arguments)
+                if stored.active is False and stored.duplicate:
+                    raise Conflict(" ".join(stored.warnings))
             except (Unavailable, RateLimited, Unauthorized):
                 raise
             except BrainError as error:
@@ -153,4 +174,5 @@ class Follower:
             else:
                 self.outbox.settle(queued)
                 report.sent += 1
+                report.warnings += stored.warnings
         return bool(due)

@@ -37,7 +37,7 @@ def served_page(services: Services, request: object) -> Body:
         "more": page.more,
         "restart": page.restart,
         "settings": (services.store.get(settings.KEY) or ({},))[0],
-        "collections": list(scan(services.store, collections.PREFIX)) if rows and not page.more else [],
+        "collections": list(scan(services.store, collections.PREFIX)) if rows else [],
     }
 
 

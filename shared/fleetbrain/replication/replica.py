@@ -1,6 +1,5 @@
 """Where each call goes when there is a replica: reads to the copy, and all else to the target."""
 
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -9,14 +8,13 @@ from typing import Any
 from fleetbrain import results
 from fleetbrain.backends.remote import Remote
 from fleetbrain.backends.sqlite.copy import Copy
-from fleetbrain.core.errors import Invalid, NoBrain, NotFound, Unavailable, Unreachable
+from fleetbrain.core.errors import BrainError, Invalid, NoBrain, NotFound, Unavailable, Unreachable
+from fleetbrain.core.notices import notice
 from fleetbrain.core.ports import Body, Embedder, Progress
 from fleetbrain.core.secrets import mask_secrets
 from fleetbrain.core.times import parse_deadline
 from fleetbrain.replication.follower import Follower, PullReport
 from fleetbrain.services import Services
-
-log = logging.getLogger("fleetbrain")
 
 Run = Callable[[Services | Remote, str, Body], Any]
 """Calls a tool at one place."""
@@ -32,9 +30,11 @@ _FROM_THE_COPY = (
     "get_stats",
 )
 
+_CHANGING = ("ingest_fragment", "update_entry", "delete_entry", "restore_entry")
+
 
 class Replica:
-    def __init__(self, target: Services | Remote, path: str, models: Callable[[str], Embedder]) -> None:
+    def __init__(self, target: Services | Remote, address: str, path: str, models: Callable[[str], Embedder]) -> None:
         self._target = target
         self._copy = Copy(path, scrubs=lambda _: True)
         with suppress(NoBrain):
@@ -42,7 +42,7 @@ class Replica:
                 self._copy.close()
                 raise Invalid(f"{path} is a brain of its own, and was left as it is; name a new file as the replica")
         self._local = Services(self._copy, models)
-        self.follower = Follower(target, self._copy)
+        self.follower = Follower(target, address, self._copy)
 
     def pull(self, run: Run, progress: Progress, *, discard_refused: bool) -> PullReport:
         self.follower.progress = progress
@@ -50,24 +50,30 @@ class Replica:
         for queued in self.follower.outbox.all() if discard_refused else ():
             if queued.refused:
                 self.follower.outbox.settle(queued)
+                report.warnings = ["the refused writes have been discarded"]
         return report
 
     def call(self, run: Run, tool: str, arguments: Body) -> object:
-        report = self.follower.reaches_target(partial(run, self._target, "ingest_fragment"))
+        send = partial(run, self._target, "ingest_fragment")
+        report = self.follower.reaches_target(send)
         self._local.indexer.required_model = self._copy.state.get("model")
         if not report:
             return self._offline(run, tool, arguments)
         for warning in report.warnings:
-            log.warning("%s", warning)
+            notice(warning)
         if _is_for_the_copy(tool, arguments):
             with suppress(NotFound, Invalid):  # The target knows best what is wrong.
                 result = run(self._local, tool, _without_claim(tool, arguments))
                 if not _is_a_miss(tool, result):
                     return result
         try:
-            return run(self._target, tool, arguments)
+            result = run(self._target, tool, arguments)
         except Unreachable:
             return self._offline(run, tool, arguments)
+        if tool in _CHANGING:  # Or the copy would lack it, or keep what was deleted, if the network went now.
+            with suppress(BrainError):
+                self.follower.reaches_target(send)
+        return result
 
     def close(self) -> None:
         self._local.close()
@@ -88,7 +94,7 @@ class Replica:
             return result.model_copy(update={"as_of": as_of, "next_step": f"{result.next_step} {warning}"})
         if isinstance(result, results.Entry):
             return result.model_copy(update={"warnings": [warning]})
-        log.warning("%s", warning)
+        notice(warning)
         return result
 
     def _queue(self, run: Run, arguments: Body) -> results.Ingested:

@@ -21,6 +21,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from fleetbrain import __version__
 from fleetbrain.brain import Brain
+from fleetbrain.core import notices
 from fleetbrain.core.entry import Caller
 from fleetbrain.core.identity import digest
 from fleetbrain.server.api import error_json, explained, run_tool
@@ -92,11 +93,15 @@ def _server(caller: Caller, run: Callable[[str, Arguments], Awaitable[str]]) -> 
         return types.ListToolsResult(tools=[_listed(name) for name in offered])
 
     async def call_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
+        warnings: list[str] = []
+        notices.collected.set(warnings)
         try:
             text, failed = await run(call.name, call.arguments or {}), False
         except Exception as error:
             text, failed = error_json(explained(error)), True
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+        return types.CallToolResult(
+            content=[types.TextContent(text=each) for each in (text, *warnings)], is_error=failed
+        )
 
     return Server(
         "fleetbrain", version=__version__, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool

@@ -83,6 +83,33 @@ def test_opensearch_follows_once_a_day(auto, serverless, monkeypatch):
     assert len(serverless.requests) == asked, "nothing is new"
 
 
+def test_opensearch_does_not_wait_a_day_for_a_purge_or_a_bulk_load(auto, monkeypatch):
+    monkeypatch.setattr(tail, "LONGEST", 6)
+    monkeypatch.setattr(feed, "_IDS_IN_A_SEGMENT", 1)
+    first = auto.brain.ingest_fragment("Walrus.").entry_id
+    auto.drain()
+    auto.handle(UPKEEP)
+    auto.brain.delete_entry(first, purge=True)
+    auto.drain()
+    auto.handle(UPKEEP)
+    assert auto.cloud.opensearch.counts([]).entries == 0
+    for number in range(4):
+        auto.brain.ingest_fragment(f"Pelican {number}.")
+    auto.drain()
+    auto.handle(UPKEEP, seconds_left=0)
+    auto.drain(seconds_left=0)
+    assert auto.cloud.opensearch.counts([]).chunks == 4
+
+
+def test_without_a_copy_and_far_ahead_of_opensearch_nothing_is_answered_in_part(auto, function, monkeypatch):
+    monkeypatch.setattr(tail, "LONGEST", 2)
+    for number in range(3):
+        auto.brain.ingest_fragment(f"Pelican {number}.")
+    auto.cloud.snapshots.destroy()
+    with pytest.raises(Unavailable, match="made anew"):
+        function().get_recent()
+
+
 def test_writers_at_once_all_reach_the_feed_in_fewer_segments(auto, clients, bucket):
     names = [f"ub-{number:012x}" for number in range(16)]
     in_parallel(lambda name: CloudBackend(bucket, clients).feed.append([name]), names)

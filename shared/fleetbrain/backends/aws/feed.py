@@ -28,7 +28,6 @@ A bucket that is put back from a backup hands out the same numbers again, but no
 _IDS_IN_A_SEGMENT = 1_000
 _HANDED_ON = 4
 _PATIENCE_SECONDS = 5
-_SOME = 6
 
 
 class S3Feed:
@@ -68,11 +67,15 @@ class S3Feed:
                 position = _position(position["number"] + 1, segment)
             if caught_up or len(entry_ids) >= _IDS_IN_A_SEGMENT:
                 break
-            count = _SOME if len(entry_ids) < _SOME else THREADS
+            count = min(2 * len(segments), THREADS)
             read = self._segments(range(position["number"] + 1, position["number"] + 1 + count))
             segments, caught_up = [each for each in takewhile(bool, read) if each], not all(read)
         self._seen = max(self._seen, position["number"])
         return Step(entry_ids, position, not caught_up)
+
+    def has(self, position: Position) -> bool:
+        [segment] = self._segments([position["number"]])
+        return position == (_position(position["number"], segment) if segment else START)
 
     def chunks(self, entries: Sequence[Entry], embedder: Callable[[], Embedder]) -> list[list[Chunk]]:
         if not entries:

@@ -31,6 +31,7 @@ class Followers:
     """OpenSearch's."""
     reached: list[tuple[Body, float]] = field(default_factory=list)
     """Its latest positions and their times, oldest first. A search sees a write only some seconds later."""
+    caught_up_at: float = 0
     leases: dict[str, tuple[str, float]] = field(default_factory=dict)
 
     @property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
@@ -13,10 +13,11 @@ from fleetbrain.backends.aws.readers import CopyReader, OpenSearchReader, Reader
 from fleetbrain.backends.aws.rebuild import Rebuild
 from fleetbrain.backends.aws.tail import Tail
 from fleetbrain.core.entry import Entry
-from fleetbrain.core.errors import Unavailable
+from fleetbrain.core.errors import BrainError, Unavailable
 from fleetbrain.core.filters import Filters
 from fleetbrain.core.parallel import in_parallel, together
 from fleetbrain.core.ports import CandidateQuery, Candidates, Chunk, Counts, Floats, Node
+from fleetbrain.retrieval.embedding import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from fleetbrain.backends.aws.backend import CloudBackend
@@ -32,11 +33,14 @@ class CloudIndex:
         self._store = cloud.store
         self._copy = OwnCopy(cloud.feed, cloud.snapshots)
         self._tail = Tail(cloud.feed)
+        self._asked_for_model = False
         self._of_this_call: ContextVar[list[Reader] | None] = ContextVar("reader", default=None)
 
     def model(self) -> str | None:
         if self._of_this_call.get() is not None:
-            self.reader()  # It reads which index is live beside the feed, which saves a round trip.
+            # The reader learns which index is live beside the feed, which saves a round trip.
+            together(self.reader, *([] if self._asked_for_model else [self._load_model]))
+            self._asked_for_model = True
         return self._cloud.opensearch.model()
 
     def chunking(self) -> int:
@@ -125,6 +129,11 @@ class CloudIndex:
     def close(self) -> None:
         self._copy.close()
 
+    def _load_model(self) -> None:
+        """In a cold function, while the snapshot is on its way."""
+        with suppress(BrainError):  # Whoever needs it will hear why not.
+            self._cloud.indexer.models(self._store.registry.last().live.model or DEFAULT_MODEL).embed_query("warm up")
+
     def _caught_up(self) -> Reader:
         """The settings are read beside the feed, so that an idle function needs one round trip."""
         registry, followers = self._store.registry, self._cloud.followers
@@ -140,6 +149,10 @@ class CloudIndex:
         elif copy := self._copy.caught_up(cloud.indexer):
             return CopyReader(copy, cloud.indexer)
         tail, whole = self._tail.caught_up(cloud.indexer, cloud.upkeep.shown_by_opensearch())
+        if not whole and cloud.followers.last().by_copy:
+            raise Unavailable(
+                "the snapshot is being made anew, and OpenSearch is far behind; try again in some minutes"
+            )
         return OpenSearchReader(cloud.opensearch, tail, cloud.indexer, whole=whole)
 
     def _is_at_hand(self) -> bool:

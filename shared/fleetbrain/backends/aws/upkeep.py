@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fleetbrain.backends.aws import tail
 from fleetbrain.backends.aws.feed import START
 from fleetbrain.backends.aws.snapshots import PARTIAL, WHOLE, Described, scratch_file
 from fleetbrain.backends.sqlite.copy import Copy
@@ -28,6 +29,7 @@ SHOWN_AFTER_SECONDS = 30
 
 _SHRUNK = 2 / 3
 _DAY_SECONDS = 86_400
+_AWAKE_SECONDS = 600
 _ENTRIES_TO_REPLAY = 100
 _SNAPSHOT_SECONDS = 60
 
@@ -50,14 +52,13 @@ class Upkeep:
         return self.follow(must_stop, patient=patient)
 
     def on_schedule(self, must_stop: MustStop = _never) -> bool:
-        """While copies answer, OpenSearch is woken once a day, and only if there is something new."""
         if not self.after_write(must_stop):
             return False
-        state = self._followers.present()
-        if state.by_copy and (state.reached[-1][1] if state.reached else 0) < time.time() - _DAY_SECONDS:
-            return self.follow(must_stop)
+        state = self._followers.last()
+        if state.by_copy:
+            return not self._batch_is_due() or self.follow(must_stop)
         # Asking would wake OpenSearch, unless it has just been written to.
-        awake = bool(state.reached) and state.reached[-1][1] > time.time() - 600
+        awake = state.caught_up_at > time.time() - _AWAKE_SECONDS
         may_have_shrunk = state.search == "auto" and awake
         if (
             may_have_shrunk
@@ -86,6 +87,20 @@ class Upkeep:
                         return False
         return True
 
+    def _batch_is_due(self) -> bool:
+        """While copies answer, OpenSearch is woken once a day. A purge does not wait that long, and neither does more
+        than a function could lay over its results, should it have to do without its copy."""
+        state = self._followers.last()
+        cursor, head = Cursor.of(state.cursor) if state.cursor else None, self._cloud.feed.head()
+        position = cursor.position if cursor else START
+        return (
+            state.caught_up_at < time.time() - _DAY_SECONDS
+            or (state.reached[-1][1] if state.reached else 0) > state.caught_up_at  # The last batch was cut short.
+            or bool(cursor and (cursor.todo or cursor.scanned is not None))
+            or head["purges"] != position["purges"]
+            or head["total"] - position["total"] >= tail.LONGEST
+        )
+
     def _opensearch_is_behind(self) -> bool:
         cursor = self._opensearch_cursor()
         step = self._cloud.feed.after(cursor.position)
@@ -104,7 +119,8 @@ class Upkeep:
         if not (page.cursor.todo or page.cursor.scanned is not None):
             old = [each for each in reached if each[1] <= time.time() - SHOWN_AFTER_SECONDS]
             reached = [*old[-1:], *reached[len(old) :], (page.cursor.position, time.time())]
-        if self._followers.change(lease, cursor=page.cursor.to_json(), reached=reached):
+        finished = {} if page.more else {"caught_up_at": time.time()}
+        if self._followers.change(lease, cursor=page.cursor.to_json(), reached=reached, **finished):
             return page.more
         # Another has taken over, and we may have written over what it wrote.
         self._cloud.feed.append([entry.entry_id for entry, _ in page.entries])
@@ -131,7 +147,7 @@ class Upkeep:
         if not snapshot or snapshot.generation != cloud.store.registry.present().live.name:
             return True
         head = cloud.feed.head()
-        if head["purges"] != snapshot.position["purges"] or not cloud.feed.after(snapshot.position):
+        if head["purges"] != snapshot.position["purges"] or not cloud.feed.has(snapshot.position):
             return True
         behind = head["total"] - snapshot.position["total"]
         return behind >= _ENTRIES_TO_REPLAY and snapshot.written < time.time() - _SNAPSHOT_SECONDS

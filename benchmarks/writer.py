@@ -1,0 +1,17 @@
+"""One writer of `benchmarks.cloud`. It is apart, so that each of many processes imports no more than a function does."""
+
+import time
+from threading import Barrier
+from unittest import mock
+
+from fleetbrain import Brain
+
+
+def timed_write(bucket: str, number: int, together: Barrier) -> tuple[float, str, bool]:
+    """Its seconds, the entry's id, and whether it warned. The look for similar entries is left out: it only reads."""
+    with Brain.open(f"s3://{bucket}") as brain, mock.patch("fleetbrain.entries.ingest.similar", return_value=None):
+        brain._services.feed.head()
+        together.wait()
+        started = time.perf_counter()
+        stored = brain.ingest_fragment(f"Writer {number}.")
+        return time.perf_counter() - started, stored.entry_id, bool(stored.warnings)
