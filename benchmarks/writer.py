@@ -1,4 +1,4 @@
-"""One writer of `benchmarks.cloud`. It is apart, so that each of many processes imports no more than a function does."""
+"""One writer of `benchmarks.cloud`, in a module of its own so that each of many processes imports little."""
 
 import time
 from threading import Barrier
