@@ -1,5 +1,6 @@
 """A replica of a large brain on `fleetbrain serve`: its first pull, and a search online and offline."""
 
+import logging
 import statistics
 import tempfile
 from pathlib import Path
@@ -24,6 +25,7 @@ def main() -> None:
         times = [seconds(lambda it: brain.search_brain(it, threshold=0), text) for text in asked]
         return f"{statistics.median(times) * 1e3:.0f} ms"
 
+    logging.getLogger("fleetbrain").setLevel(logging.ERROR)  # Each search that is offline says so.
     print_machine()
     with Brain.open(path) as brain:
         rows = [["a search in the brain's own file", search_ms(brain)]]
