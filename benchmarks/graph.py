@@ -11,6 +11,7 @@ from benchmarks.brains import index_path, open_services
 from benchmarks.datasets import load_sets
 from benchmarks.report import BIN, in_turns, options, peak_megabytes, print_machine, run, seconds, table
 from benchmarks.scale import Replay
+from fleetbrain.core.filters import Filters
 from fleetbrain.core.ports import Floats
 from fleetbrain.graph.connections import MOST_NOTES, MOST_NOTES_FOR_BRIDGES
 
@@ -40,7 +41,7 @@ class _Unnamed(Replay):
 def brain_at_the_cap(vault: Path, sentences: list[str]) -> Path:
     """Its indexing is not timed, so five notes share each text and its vector. That makes for many semantic edges."""
     with closing(open_services(brain := vault.with_suffix(".db"), _Unnamed(vault.parent))) as services:
-        if services.index.counts().chunks < MOST_NOTES:
+        if services.index.counts(Filters()).chunks < MOST_NOTES:
             index_path(services, write_vault(vault, MOST_NOTES, sentences[: MOST_NOTES // 5]))
     return brain
 

@@ -29,7 +29,8 @@ EVENTS = (
     "tools/mcp_call",
     "indexer/entry_written",
 )
-COLD_RATIOS = {"search_brain/question": 2.5, "get_entry/by_id": 1.2}
+# A search may take half as long again to start as in release 1.0.0, where it took 2.36 times the import.
+COLD_RATIOS = {"search_brain/question": 3.5, "get_entry/by_id": 1.2}
 MEMORY_MB = 512
 WARM_CALLS = 10
 

@@ -21,6 +21,7 @@ from fleetbrain.backends.aws.engine import Engine
 from fleetbrain.backends.aws.opensearch import Action
 from fleetbrain.backends.aws.searcher import Searcher
 from fleetbrain.backends.aws.statistics import StatisticsCache
+from fleetbrain.core.filters import Filters
 from fleetbrain.core.ports import Body, CandidateQuery, Candidates
 from fleetbrain.services import Services
 from tests.stack import opensearch as stack
@@ -79,7 +80,7 @@ def local_server() -> Iterator[str]:
 @contextmanager
 def served_by(engine: Engine, name: str, services: Services) -> Iterator[None]:
     """Copy the brain's index to OpenSearch, unless an earlier run did, and fetch candidates from there."""
-    index, counts = f"fleetbrain-benchmark-{name.lower()}-{engine.oversampling}", services.index.counts()
+    index, counts = f"fleetbrain-benchmark-{name.lower()}-{engine.oversampling}", services.index.counts(Filters())
     if index not in engine.names(index):
         definition = schema.definition(len(services.indexer.embedder().embed_query(name)), "1x")
         # Serverless chooses its own engine. A local install may lack the default one, which is native code.

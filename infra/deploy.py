@@ -19,6 +19,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from fleetbrain import environment
 from fleetbrain.auth.keys import create_key, ever_had_keys
+from fleetbrain.auth.sign_in import store_address
 from fleetbrain.backends.aws.backend import CloudBackend
 from fleetbrain.backends.aws.setup import configure
 from fleetbrain.cli import terminal
@@ -70,6 +71,7 @@ def deploy(options: Options, *, ask: bool) -> Deployed:
     identity = boto3.client("sts").get_caller_identity()
     context = options.model_dump(exclude_none=True)
     context["operators"] = ",".join(sorted({*options.operators, principal_of(identity["Arn"])}))
+    context["client_hosts"] = ",".join(options.client_hosts)
     flags = [flag for name, value in context.items() for flag in ("--context", f"{name}={value}")]
     with tempfile.TemporaryDirectory() as scratch:
         if not _bootstrapped():  # Away from cdk.json, or it would synthesise the app for nothing.
@@ -86,6 +88,7 @@ def deploy(options: Options, *, ask: bool) -> Deployed:
     )
     target, me = f"s3://{outputs['BucketName']}", environment.caller()
     with closing(open_services(target)) as services:
+        store_address(services.store, outputs["Url"])
         _start_upkeep(services)
         key = None if ever_had_keys(services.store) else create_key(services.store, me.agent_id, me.ship, "write")[1]
     return Deployed(outputs["Url"], outputs["ApiUrl"], target, key)

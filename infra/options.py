@@ -9,6 +9,7 @@ from fleetbrain.core.errors import Invalid, shown
 METRICS_NAMESPACE = "fleetbrain"
 
 _Principal = Annotated[str, Field(pattern=r"^arn:aws[a-z-]*:iam::\d{12}:((role|user)/\S+|root)$")]
+_Host = Annotated[str, Field(pattern=r"^[a-z0-9.-]+(:\d+)?$")]
 _Listed = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
 
 
@@ -23,6 +24,7 @@ class Options(BaseModel):
     snap_start: bool = False
     requests_per_second: int = Field(50, ge=1)
     operators: Annotated[tuple[_Principal, ...], _Listed] = ()
+    client_hosts: Annotated[tuple[_Host, ...], _Listed] = ()
     alarm_email: str | None = Field(None, pattern=r"^\S+@\S+$")
     opensearch_endpoint: str | None = Field(None, pattern=r"^https?://[^\s@]+$")
     opensearch_arn: str | None = Field(None, pattern=r"^arn:aws[a-z-]*:(es|aoss):\S+$")
@@ -56,6 +58,7 @@ class Options(BaseModel):
         """The environment of every function."""
         return {
             "FLEETBRAIN_TARGET": f"s3://{bucket}",
+            **({"FLEETBRAIN_CLIENT_HOSTS": " ".join(self.client_hosts)} if self.client_hosts else {}),
             "HF_HUB_OFFLINE": "1",
             "OPENBLAS_NUM_THREADS": "1",  # A function has one core, and starting more threads delays its first search.
             "POWERTOOLS_METRICS_NAMESPACE": METRICS_NAMESPACE,

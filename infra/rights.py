@@ -1,11 +1,11 @@
-"""Each function, and all that it may touch. None can write a key or the settings."""
+"""Each function, and all that it may touch. None can write a key."""
 
 from dataclasses import dataclass
 
 OWN_FUNCTION = ("search_brain", "get_entry", "search_by_category", "ingest_fragment")
 """The tools that have one. The function `tools` serves the rest."""
 
-_ALWAYS_READ = ("cloud", "settings", "keys/*", "entries/*")
+_ALWAYS_READ = ("cloud", "settings", "keys/*", "grants/*", "entries/*")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,12 +42,15 @@ _SEARCH = ("ReadDocument",)
 _FOLLOWED = ("followers", "feed/*", "snapshots/*", "vectors/*")
 """What a function reads to keep its copy, or the tail of the feed."""
 _ANNOUNCING = ("feed/*", "waiting/*")
+_SYNCING = ("collections/*", "members/*", "settings")
+"""An import adds its categories to the settings."""
+_SIGNING_IN = ("grants/*", "seal")
 _PURGED = ("entries/*", "history/*", "vectors/*")
 
 # Every writer of entries may destroy history: one that loses a race with a purge must take back what it copied there.
 RIGHTS = {
     "search_brain": Rights(reads=_FOLLOWED, writes=("gaps/*",), index=_SEARCH),
-    "get_entry": Rights(reads=("history/*",)),
+    "get_entry": Rights(reads=("history/*", "purges/*")),
     "search_by_category": Rights(reads=_FOLLOWED, index=_SEARCH),
     "ingest_fragment": Rights(
         reads=_FOLLOWED,
@@ -58,9 +61,9 @@ RIGHTS = {
         index=_SEARCH,
     ),
     "tools": Rights(
-        reads=("collections/*", *_FOLLOWED),
-        writes=("entries/*", "history/*", "claims/*", "gaps/*", "vectors/*", *_ANNOUNCING),
-        deletes=(*_PURGED, "snapshots/*", "waiting/*"),
+        reads=("address", *_FOLLOWED),
+        writes=(*_PURGED, "claims/*", "gaps/*", "requests/*", "purges/*", *_ANNOUNCING, *_SYNCING, *_SIGNING_IN),
+        deletes=(*_PURGED, "members/*", "purges/*", "snapshots/*", "waiting/*"),
         shreds=(*_PURGED, "claims/*", "gaps/*", "snapshots/*"),
         old_versions=("entries/*",),
         index=_SEARCH,

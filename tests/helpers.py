@@ -107,7 +107,7 @@ def serving(target, *arguments, command=(BIN / "fleetbrain",)):
 
 
 @contextmanager
-def web_server(reply):
+def web_server(reply, tls=None):
     """A loopback server that answers with `reply(request)`: status, headers, body. It has `url` and `requests`."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -128,7 +128,9 @@ def web_server(reply):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.url, server.requests = f"http://127.0.0.1:{server.server_port}", []
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.url, server.requests = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}", []
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server

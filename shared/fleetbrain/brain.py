@@ -28,9 +28,11 @@ from fleetbrain.arguments import (
     Tags,
     Threshold,
 )
+from fleetbrain.auth.view import seen_by
 from fleetbrain.core.entry import Caller, Scope
 from fleetbrain.core.errors import Invalid
 from fleetbrain.entries import read
+from fleetbrain.entries.retries import with_key
 from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode
 from fleetbrain.search import claims
 from fleetbrain.search.browse import browse
@@ -252,20 +254,28 @@ class Brain:
 
     @tool("write", destructive=True)
     def update_entry(
-        self, entry_id: Label, *, if_version: Count | None = None, **changes: Unpack[Changes]
+        self,
+        entry_id: Label,
+        *,
+        if_version: Count | None = None,
+        idempotency_key: Label | None = None,
+        **changes: Unpack[Changes],
     ) -> results.Entry:
         """Edit an entry; history is kept. An omitted field stays, null clears it. For small edits use append, or find
-        (must match once) and replace. if_version refuses to overwrite someone else's edit."""
+        (must match once) and replace. if_version refuses to overwrite someone else's edit. A retry with the same
+        idempotency_key is applied once."""
         from fleetbrain.entries.edit import update
 
-        return update(self._services, self._caller, entry_id, if_version, changes)
+        return update(self._services, with_key(self._caller, idempotency_key), entry_id, if_version, changes)
 
     @tool("write", destructive=True)
-    def delete_entry(self, entry_id: Label, *, purge: bool = False) -> results.Deleted:
+    def delete_entry(
+        self, entry_id: Label, *, purge: bool = False, idempotency_key: Label | None = None
+    ) -> results.Deleted:
         """Delete an entry. Its history stays, unless purge (admin only) destroys every version."""
         from fleetbrain.entries.edit import delete
 
-        return delete(self._services, self._caller, entry_id, purge=purge)
+        return delete(self._services, with_key(self._caller, idempotency_key), entry_id, purge=purge)
 
     @tool("write", operator=True)
     def restore_entry(self, entry_id: Label, *, version: Count | None = None) -> results.Entry:
@@ -322,6 +332,18 @@ class Brain:
         """Count entries by category, collection, agent and day."""
         return stats(self._services)
 
+    @tool("read", operator=True)
+    def whoami(self) -> results.Identity:
+        """Say who the brain takes you for, and which libraries you see."""
+        caller, access = self._caller, self._caller.access
+        return results.Identity(
+            agent_id=caller.agent_id,
+            source_ship=caller.ship,
+            scope=caller.scope,
+            libraries=list(access.libraries) if access else None,
+            read_shared=access.read_shared if access else None,
+        )
+
     @property
     def _services(self) -> Services:
         return cast(Services, self._place)  # `_call` runs a method's body only for a brain in this process.
@@ -341,8 +363,10 @@ class Brain:
     def _run(self, place: Services | Remote | Replica, name: str, arguments: Arguments) -> object:
         tool = TOOLS[name]
         if isinstance(place, Services):
+            if self._caller.access and (library := arguments.get("library")):
+                self._caller.access.require(library)
             with place.index.steady() if tool.scope == "read" else nullcontext():
-                return tool.method(Brain(place, self._caller), **arguments)
+                return tool.method(Brain(seen_by(place, self._caller), self._caller), **arguments)
         from fleetbrain.backends.remote import Remote  # A local brain needs no HTTP client.
 
         if isinstance(place, Remote):

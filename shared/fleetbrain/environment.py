@@ -24,6 +24,11 @@ def key() -> str | None:
     return _first("FLEETBRAIN_KEY", "SP_API_KEY")
 
 
+def client_hosts() -> tuple[str, ...]:
+    """For a function: whose OAuth client metadata it trusts."""
+    return tuple((_first("FLEETBRAIN_CLIENT_HOSTS") or "").lower().split())
+
+
 def opensearch_login() -> str | None:
     """USER:PASSWORD, for a self-hosted OpenSearch."""
     return _first("FLEETBRAIN_OPENSEARCH_LOGIN")
@@ -52,6 +57,11 @@ def caller() -> Caller:
     """The author of writes that come without a key."""
     agent = _first("FLEETBRAIN_AGENT", "SP_AGENT_ID") or _user()
     return Caller(agent, _first("FLEETBRAIN_SHIP", "SP_SHIP_ID") or platform.node() or "unknown")
+
+
+def machine(target: str) -> str:
+    """Whose folders a sync reads. A file serves one machine, whose name may change, as a container's does."""
+    return _first("FLEETBRAIN_SHIP", "SP_SHIP_ID") or (caller().ship if "://" in target else "localhost")
 
 
 def this_process() -> str:

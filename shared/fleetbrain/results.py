@@ -159,6 +159,17 @@ class Gap(Result):
     filters: Omitted[dict[str, Any]] = None
     verdict: Omitted[Literal["weak", "missing"]] = None
     wordings: Omitted[list[str]] = None
+    libraries: Omitted[list[str]] = None
+
+
+class Identity(Result):
+    """Who the brain takes the caller for. `libraries` is null for one that sees everything."""
+
+    agent_id: str
+    source_ship: str
+    scope: Literal["read", "write", "admin"]
+    libraries: list[str] | None
+    read_shared: Omitted[bool] = None
 
 
 class NoteRef(Result):

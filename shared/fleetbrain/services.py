@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from fleetbrain.core.access import Access
 from fleetbrain.core.drop_zone import DropZone
 from fleetbrain.core.feed import Feed
 from fleetbrain.core.ledger import Ledger
@@ -42,6 +43,8 @@ class Services:
         self.ledger = Ledger(self.store)
         self.indexer = Indexer(self.ledger, self.index, models, model)
         self.schedule = backend.schedule(self.indexer)
+        self.access: Access | None = None
+        """Set in a limited key's view. What is kept from one call for the next must be kept apart by it."""
 
     @property
     def settings(self) -> Settings:

@@ -33,15 +33,15 @@ def open_target(target: str, key: str | None = None, replica: str | None = None)
     if path := replica or environment.replica():
         from fleetbrain.replication.replica import Replica
 
-        return Replica(_open_directly(target, key), target.rstrip("/"), path, _models())
-    return _open_directly(target, key)
+        return Replica(open_directly(target, key), target.rstrip("/"), path, _models())
+    return open_directly(target, key)
 
 
 def _models() -> Callable[[str], Embedder]:
     return partial(load_embedder, cache_dir=environment.model_cache())
 
 
-def _open_directly(target: str, key: str | None) -> Services | Remote:
+def open_directly(target: str, key: str | None) -> Services | Remote:
     if is_remote(target):
         from fleetbrain.backends.remote import Remote
 

@@ -67,7 +67,7 @@ def bench(backend):
 
 def test_an_empty_index_has_nothing_and_no_model(bench):
     assert bench.found("anything", towards(0)) == set()
-    assert (bench.index.model(), bench.index.versions(), bench.index.counts().entries) == (None, {}, 0)
+    assert (bench.index.model(), bench.index.versions(), bench.index.counts(Filters()).entries) == (None, {}, 0)
     assert bench.index.browse(EVERYTHING, 5, 0) == bench.index.nodes(EVERYTHING, 5) == bench.index.pending() == []
 
 
@@ -140,7 +140,7 @@ def test_inactive_entries_are_left_out_unless_asked_for(bench):
     inactive.add(bench.add("superseded", "kiwi", superseded_by=active))
     assert bench.found("kiwi", towards(0)) == {active}
     assert bench.found("kiwi", towards(0), filters=Filters(include_inactive=True)) == {active, *inactive}
-    assert bench.index.counts().entries == 1
+    assert bench.index.counts(Filters()).entries == 1
     assert bench.index.versions().keys() == {active, *inactive}
 
 
@@ -149,7 +149,7 @@ def test_replacing_forgets_old_words_and_surplus_chunks(bench):
     bench.add("note", "walrus", [towards(3)])
     assert (bench.found("pelican"), bench.found("walrus")) == (set(), {entry_id})
     assert bench.pool(vector=towards(2)).cosine == pytest.approx([0], abs=1e-3)
-    assert (bench.index.versions(), bench.index.counts().chunks) == ({entry_id: 2}, 1)
+    assert (bench.index.versions(), bench.index.counts(Filters()).chunks) == ({entry_id: 2}, 1)
     bench.add("note", deleted=True)
     assert (bench.found("walrus", towards(3)), bench.index.versions(), bench.index.pending()) == (set(), {}, [])
 
@@ -193,7 +193,7 @@ def test_counts_and_nodes_describe_the_entries(bench):
         "a", "enough letters to be prose", [towards(0), towards(1)], **synced, created_at="2026-01-01T23:59:59Z"
     )
     b = bench.add("b", "# heading only", created_at="1969-12-31T00:00:00Z")
-    counts = bench.index.counts()
+    counts = bench.index.counts(Filters())
     assert (counts.entries, counts.chunks, counts.collections, counts.agents) == (2, 3, {"vault": 1}, {"operator": 2})
     assert (counts.categories, counts.days) == ({"media": 1, "knowledge": 1}, {"2026-01-01": 1, "1969-12-31": 1})
     nodes = {node.entry_id: node for node in bench.index.nodes(EVERYTHING, 10)}

@@ -90,7 +90,7 @@ def test_search_in_a_folder_never_publishes_it(tmp_path, path):
         (["add", "x", "--category", "nope"], 1, "'nope'"),
         (["add", "--file", "absent.md"], 1, "absent.md"),
         (["index", "absent"], 1, "absent"),
-        (["index", ".", "--brain", "http://127.0.0.1:9"], 1, "needs a file or an s3://"),
+        (["check", "--brain", "http://127.0.0.1:9"], 1, "needs a file or an s3://"),
         (["stats", "--brain", "ftp://x"], 1, "not a target"),
         (["add", "x", "--brain", "localhost:8765"], 1, "http://"),
         (["get", "nonsense"], 1, "12 hex digits"),

@@ -17,7 +17,8 @@ from fleetbrain import Brain, NotFound
 from infra.bundle import ROOT
 from infra.deploy import instructions
 from infra.smoke import call_over_mcp
-from tests.helpers import BIN, run, run_json
+from tests.auth.sign_in import sign_in_and_call
+from tests.helpers import BIN, run, run_json, write_files
 from tests.stack.aws import client, isolated_environment
 from tests.stack.fixtures import skip_if_unavailable
 from tests.stack.local_cloud import STAGE, local_cloud, run_deploy
@@ -333,3 +334,27 @@ def test_deploying_again_keeps_the_brain_and_makes_no_second_key(cloud, agent):
     assert agent.get_entry(entry_id)
     assert f"claude mcp add --transport http fleetbrain {again.url}/mcp" in instructions(again)
     assert cloud.deployed.key in instructions(cloud.deployed)
+
+
+@pytest.mark.filterwarnings("ignore:.*OAuthClientProvider")
+def test_a_team_signs_in_syncs_and_looks_after_its_library_with_only_a_key(cloud, operate, tmp_path, monkeypatch):
+    key = operate("keys", "create", "--agent", "lead", "--ship", "s", "--scope", "admin", "--library", "acme")["key"]
+    root = operate("keys", "create", "--agent", "root", "--ship", "s", "--scope", "admin")["key"]
+    monkeypatch.setenv("FLEETBRAIN_TARGET", cloud.deployed.url)
+    monkeypatch.setenv("FLEETBRAIN_KEY", key)
+    vault = write_files(tmp_path / "acme-notes", {"a.md": "Acme ships anvils.", "b.md": "Soon gone."})
+    assert run_json("index", vault)["added"] == 2
+    (vault / "b.md").unlink()
+    assert run_json("index", vault)["removed"] == 1
+    page, before, after = sign_in_and_call(cloud.deployed.url, key, "get_recent")
+    assert ("Test" in page, [hit["id"] for hit in before + after]) == (True, ["a.md"] * 2)
+    assert run_json("ask", "Who buys the rockets?")["verdict"] == "missing"
+    assert run_json("pull", "--replica", tmp_path / "replica.db")["entries"] == 1
+    wrong = run_json("add", "Acme ships feathers.")["entry_id"]
+    run("update", wrong, "--append", "Really.")
+    assert len(run_json("undo", "--agent", "lead", "--since", "1h")["reverted"]) == 1
+    run("delete", wrong, "--purge")
+    assert "nothing of it remains" in run("get", wrong, status=1).stderr
+    assert run_json("export", tmp_path / "acme.jsonl")["entries"] == 3
+    assert run_json("import", tmp_path / "acme.jsonl", env={"FLEETBRAIN_KEY": root})["unchanged"] == 3
+    drain(cloud)

@@ -175,7 +175,7 @@ def test_a_route_refuses_a_missing_wrong_or_revoked_key(box, post, path):
     wrong = box.keys["admin"][:-4] + "AAAA"
     for key, reason in {None: "needs a key", wrong: "not known", box.keys["revoked"]: "revoked"}.items():
         reply = post(path, {}, key)
-        assert (reply["statusCode"], reply["headers"]["www-authenticate"]) == (401, "Bearer")
+        assert (reply["statusCode"], reply["headers"]["www-authenticate"].split()[0]) == (401, "Bearer")
         assert reason in reply["body"]
 
 

@@ -2,10 +2,12 @@
 
 import json
 import shutil
+import sys
 import time
 from contextlib import closing
 from dataclasses import replace
 
+import httpx2
 import pytest
 
 from fleetbrain import NotFound, Unauthorized
@@ -147,6 +149,7 @@ def test_it_shares_a_file_with_us_and_meets_a_new_field_as_a_newer_format(local,
 
     entry_id = agent(local, "ada").ingest_fragment("A walrus.").entry_id
     key, _ = create_key(local.store, "ada", "ss1", "read")
+    assert key.key_id in old("keys", "list").stdout
     assert "A walrus." in old("get", entry_id).stdout
 
     local.ledger.change(entry_id, OPERATOR, lambda entry: replace(entry, unknown={"colour": "grey"}))
@@ -154,3 +157,16 @@ def test_it_shares_a_file_with_us_and_meets_a_new_field_as_a_newer_format(local,
     export_brain(local, tmp_path / "export.jsonl")
     for words in (["get", entry_id], ["keys", "list"], ["import", tmp_path / "export.jsonl"]):
         assert "has format 2, and this release reads up to 1; upgrade" in old(*words, status=1).stderr
+
+
+@needs_history
+def test_its_server_never_takes_a_limited_key_for_an_unlimited_one(local, path, monkeypatch):
+    limits = [{"libraries": ["acme"]}, {"expires": "1d"}, {"rate": 5}, {}]
+    secrets = [create_key(local.store, "ada", "ss1", "read", **each)[1] for each in limits]
+    monkeypatch.setenv("PYTHONPATH", str(installed()))
+    with serving(path, command=(sys.executable, "-m", "fleetbrain")) as server:
+        replies = [
+            httpx2.post(f"{server.url}/v1/get_stats", headers={"Authorization": f"Bearer {it}"}) for it in secrets
+        ]
+    assert ["reads up to 1; upgrade" in each.text for each in replies] == [True, True, True, False]
+    assert replies[-1].status_code == 200

@@ -56,7 +56,10 @@ def test_tags_arrive_in_any_shape(server, tags):
         assert ids(brain.get_recent(1, tags=tags)) == [entry_id]
 
 
-@pytest.mark.parametrize("route", [*(f"/v1/{name}" for name in TOOLS), "/v1/absent", "/mcp", "/feed", "/console/text"])
+@pytest.mark.parametrize(
+    "route",
+    [*(f"/v1/{name}" for name in TOOLS), "/v1/absent", "/mcp", "/feed", "/console/text", "/sync/put", "/admin/export"],
+)
 def test_every_route_refuses_no_key_a_wrong_key_and_a_revoked_key(server, route):
     good = server.keys["admin"]
     for header in (
@@ -94,6 +97,7 @@ def test_a_key_can_do_no_more_than_its_scope(server):
         ("ingest_fragment", b'{"content": "x", "agent_id": "someone"}', (400, "invalid")),
         ("ingest_fragment", b'{"content": "\\ud800"}', (400, "invalid")),
         ("ingest_fragment", b" " * (4 * 2**20 + 1), (413, "too_large")),
+        ("get_recent", json.dumps({"metadata": dict.fromkeys(map(str, range(50_000)), 1)}).encode(), (400, "invalid")),
         ("close", b"{}", (404, "not_found")),
         ("search_brain/more", b"{}", (404, "not_found")),
     ],
@@ -132,6 +136,11 @@ def test_a_keyless_server_is_closed_to_web_pages_and_closes_for_good_with_the_fi
                 {"Host": "rebound.example"},
                 {"Origin": "https://page.example"},
                 {"Origin": "null"},
+                {"X-Forwarded-For": "203.0.113.9"},
+                {"X-Forwarded-Proto": "https"},
+                {"Forwarded": "for=203.0.113.9"},
+                {"X-Real-IP": "203.0.113.9"},
+                {"Via": "1.1 proxy"},
                 {"Origin": "http://localhost:1"},
             ):
                 assert status(route, **headers) == 403

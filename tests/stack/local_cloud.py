@@ -1,6 +1,7 @@
 """`make local-cloud`: the real stacks and bundle, deployed by the real command into MiniStack, on a real OpenSearch."""
 
 import json
+import os
 import shlex
 import signal
 import subprocess
@@ -9,13 +10,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from unittest import mock
 
 import urllib3
 
+from fleetbrain.auth.sign_in import store_address
+from fleetbrain.backends.aws.clients import Clients
+from fleetbrain.backends.aws.store import S3Store
+from fleetbrain.wiring import bucket_of
 from infra.bundle import ROOT
 from infra.deploy import Deployed, instructions
 from tests.stack import signature
-from tests.stack.aws import aws_environment, cdk_environment, client
+from tests.stack.aws import aws_environment, cdk_environment, client, isolated_environment
 from tests.stack.loopback import Request, Response, serve
 from tests.stack.ministack import connections, ministack, role_credentials
 from tests.stack.opensearch import opensearch
@@ -47,6 +53,8 @@ def local_cloud(opensearch_url: str) -> Iterator[LocalCloud]:
         (api,) = client("apigatewayv2", endpoint).get_apis()["Items"]
         api_url = f"{endpoint}/_aws/execute-api/{api['ApiId']}/$default"
         with connections(endpoint) as pool, serve(partial(_forward, pool, api_url)) as url:
+            with mock.patch.dict(os.environ, isolated_environment(endpoint), clear=True):
+                store_address(S3Store(Clients(), bucket_of(deployed.target)), url)
             yield LocalCloud(replace(deployed, url=url), endpoint, search, signers)
 
 
@@ -68,6 +76,7 @@ def _forward(pool: urllib3.PoolManager, api_url: str, request: Request) -> Respo
         body=request.body or None,
         headers={name: value for name, value in request.headers.items() if name not in _PER_HOP},
         decode_content=False,
+        redirect=False,
     )
     headers = {name: value for name, value in reply.headers.items() if name.lower() not in _PER_HOP}
     return Response(reply.status, reply.data, headers)

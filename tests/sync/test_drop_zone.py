@@ -8,7 +8,7 @@ import pytest
 from fleetbrain import Invalid
 from fleetbrain.admin.check import check
 from fleetbrain.sync import drop_zone
-from fleetbrain.sync.collections import own
+from fleetbrain.sync.collections import Source, own
 from tests.helpers import index, write_files
 
 VAULT = {
@@ -100,7 +100,7 @@ def test_a_gitignore_that_is_not_text_holds_its_folder_as_it_is(queued):
 
 
 def test_a_collection_restored_from_another_bucket_follows_its_folder_here(queued):
-    own(queued.services.store, "v", "s3://the-old-bucket/sources/v/", adopt=False)
+    own(queued.services.store, "v", Source("s3://the-old-bucket/sources/v/", "file", "v"), adopt=False)
     queued.upload({"v/a.md": "walrus"})
     queued.handle(event("sources/v/a.md"))
     assert (queued.synced(), queued.problems) == ({"v/a.md": "walrus"}, [])

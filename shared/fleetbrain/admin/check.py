@@ -6,6 +6,7 @@ from fleetbrain.admin.compare import CheckReport, compare, read_record
 from fleetbrain.admin.reindex import reindex
 from fleetbrain.core.ports import IndexMissing
 from fleetbrain.core.times import to_epoch
+from fleetbrain.entries.purge import purge, unfinished_purges
 from fleetbrain.entries.succession import finish_succession
 from fleetbrain.indexing import chunking
 from fleetbrain.indexing.schedule import USUAL_BACKLOG
@@ -16,6 +17,8 @@ _QUEUED_SECONDS = 2 * 3_600  # about how long a failing message is retried
 
 
 def check(services: Services, *, repair: bool = False) -> CheckReport:
+    if damage := services.store.damage():
+        return CheckReport(ok=False, damage=damage)
     repaired = _repair(services) if repair else 0
     report = _look(services)
     if not report.ok:
@@ -33,6 +36,8 @@ def check(services: Services, *, repair: bool = False) -> CheckReport:
 
 def _repair(services: Services) -> int:
     """Returns how many files and entries it mended."""
+    for entry_id in (purges := unfinished_purges(services)):
+        purge(services, entry_id)
     files = list(drop_zone.survey(services, read_record(services)[1]).differing)
     drop_zone.repair(services, files)
     try:
@@ -42,7 +47,7 @@ def _repair(services: Services) -> int:
     finished = [changed for entry in services.ledger for changed in finish_succession(services.ledger, entry)]
     mended = list(dict.fromkeys(faults + finished))
     services.indexer.converge(mended + services.index.pending())
-    return len(files) + len(mended)
+    return len(files) + len(mended) + len(purges)
 
 
 def _look(services: Services) -> CheckReport:
@@ -52,6 +57,7 @@ def _look(services: Services) -> CheckReport:
     backlog = services.schedule.backlog()
     report = compare(services, services.index, recorded)
     report.files, report.warnings = sorted(survey.differing), survey.problems
+    report.purges = unfinished_purges(services)
     waiting: set[str] = set()
     if backlog > USUAL_BACKLOG:
         waiting = {*report.faults, *report.files}

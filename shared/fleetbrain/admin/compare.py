@@ -18,6 +18,10 @@ class CheckReport:
     orphaned: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     """Those of the drop zone that the entries do not agree with."""
+    damage: list[str] = field(default_factory=list)
+    """What is wrong with the file itself. No repair mends that."""
+    purges: list[str] = field(default_factory=list)
+    """The entries whose purge did not finish."""
     repaired: int = 0
     warnings: list[str] = field(default_factory=list)
 
@@ -28,7 +32,7 @@ class CheckReport:
     def excuse(self, names: set[str]) -> None:
         for kind in (self.missing, self.stale, self.orphaned, self.files):
             kind[:] = [name for name in kind if name not in names]
-        self.ok = not (self.faults or self.files)
+        self.ok = not (self.faults or self.files or self.purges)
 
 
 def compare(services: Services, index: Fillable, recorded: dict[str, int] | None = None) -> CheckReport:

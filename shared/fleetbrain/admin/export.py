@@ -3,38 +3,52 @@
 Keys, claims and gaps stay behind. They belong to a deployment, and an export should be safe to hand to someone.
 """
 
+import json
 import os
-from dataclasses import asdict
+import time
+from collections.abc import Iterator
+from itertools import chain, groupby
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
-from fleetbrain.core import formats, settings
-from fleetbrain.core.documents import scan
-from fleetbrain.core.errors import Invalid
+from fleetbrain.admin.operations import operator_of
+from fleetbrain.core import formats
+from fleetbrain.core.errors import Invalid, RateLimited, Unavailable
+from fleetbrain.core.identity import digest
 from fleetbrain.core.limits import dump_json
-from fleetbrain.core.ports import Body
+from fleetbrain.core.notices import notice
+from fleetbrain.core.ports import Body, Operator
 from fleetbrain.services import Services
-from fleetbrain.sync import collections
 
 _KIND = "fleetbrain-export"
+_RESUMED_SECONDS = 3_600
 
 
-def export_brain(services: Services, path: Path) -> int:
-    """Returns the number of entries, deleted ones included. The file appears only once it is whole."""
-    owned = sorted(scan(services.store, collections.PREFIX), key=lambda collection: collection["name"])
+def export_brain(brain: Services | Operator, path: Path, *, resume_as: str | None = None) -> int:
+    """Returns the number of entries, deleted ones included. The file appears only once it is whole.
+
+    With `resume_as`, which names the brain and the caller, the pages of a run that breaks off are kept for the next.
+    """
     if path.is_file() and path.stat().st_size and not is_export(path):
         raise Invalid(f"{path} exists and is not an export, so it was left as it is; name another file")
     partial = path.with_name(f".{path.name}.partial")
+    kept = path.with_name(f".{path.name}.{digest(resume_as)[:12]}.pages")
+    operator, resumable = operator_of(brain), False
     try:
-        with partial.open("w", encoding="utf-8", newline="\n") as file:
-            count = _write(services, owned, file)
+        with partial.open("wb") as file:
+            count = _write(operator, _resumed(operator, kept) if resume_as else pages(operator), file)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         raise Invalid(f"cannot write {path}: {error.strerror}") from None
+    except (Unavailable, RateLimited, KeyboardInterrupt):
+        resumable = True
+        raise
     finally:
         partial.unlink(missing_ok=True)
+        if not resumable:
+            kept.unlink(missing_ok=True)
     return count
 
 
@@ -43,23 +57,53 @@ def is_export(path: Path) -> bool:
         return _KIND.encode() in file.read(100)
 
 
-def _write(services: Services, owned: list[Body], file: TextIO) -> int:
-    def write(line: Body) -> None:
-        print(dump_json(line), file=file)
+def pages(operator: Operator, after: str | None = "") -> Iterator[Body]:
+    while after is not None:
+        page = operator.operate("admin/export", {"after": after})
+        yield page
+        after = page["next"]
 
+
+def lineages(read: Iterator[Body]) -> Iterator[list[Body]]:
+    """Each entry's versions, oldest first. One that was purged between two pages keeps only its stub."""
+    for _, group in groupby((row for page in read for row in page["versions"]), lambda row: row["entry_id"]):
+        versions = list(group)
+        yield versions[-1:] if versions[-1].get("purged") else versions
+
+
+def _resumed(operator: Operator, kept: Path) -> Iterator[Body]:
+    recent = kept.exists() and kept.stat().st_mtime > time.time() - _RESUMED_SECONDS
+    with kept.open("r+b" if recent else "w+b") as file:
+        after, whole = "", 0
+        for line in file:
+            if line.endswith(b"\n"):
+                yield (page := json.loads(line))
+                after, whole = page["next"], whole + len(line)
+        if whole:
+            notice(f"carrying on from an export that broke off; to read the first pages anew, delete {kept}")
+        file.truncate(file.seek(whole))
+        for page in pages(operator, after):
+            file.write(f"{dump_json(page)}\n".encode())
+            file.flush()
+            yield page
+
+
+def _write(operator: Operator, read: Iterator[Body], file: BinaryIO) -> int:
+    def write(line: Body) -> None:
+        file.write(f"{dump_json(line)}\n".encode())
+
+    first = next(read)
     write({"kind": _KIND, "format": formats.FIRST})
-    stored_settings, _ = services.store.get(settings.KEY) or ({}, None)
-    write({"settings": asdict(services.settings) | stored_settings})
+    write({"settings": first["settings"]})
     needed = {formats.FIRST}
-    for collection in owned:
+    for collection in first["collections"]:
         write({"collection": collection})
         needed.add(formats.COLLECTION.format_of(collection))
     count = 0
-    for count, entry in enumerate(services.ledger, 1):
-        present, past = entry.to_json(), [version.to_json() for version in services.ledger.past(entry)]
-        write({"entry": present, "history": past})
-        needed.update(map(formats.ENTRY.format_of, [present, *past]))
-        services.progress("Exporting", count, None)
+    for count, versions in enumerate(lineages(chain([first], read)), 1):
+        write({"entry": versions[-1], "history": versions[:-1]})
+        needed.update(map(formats.ENTRY.format_of, versions))
+        operator.progress("Exporting", count, None)
     write({"end": count})
     # Only now is it known whether release 1.0.0 can import all of it. The first line keeps its length.
     file.seek(0)

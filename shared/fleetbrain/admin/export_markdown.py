@@ -6,8 +6,11 @@ from pathlib import Path
 import yaml
 from pathvalidate import sanitize_filename
 
+from fleetbrain.admin.export import lineages, pages
+from fleetbrain.admin.operations import operator_of
 from fleetbrain.core.entry import CODE, Entry
 from fleetbrain.core.errors import Invalid
+from fleetbrain.core.ports import Operator
 from fleetbrain.services import Services
 
 _BREAKS_A_LINK = re.compile(r"[#^\[\]]")  # in Obsidian
@@ -16,9 +19,11 @@ _DEEPEST = 12
 _PROPERTIES = ("title", "entry_id", "subcategory", "library", "lifecycle", "source_url", "expires_at", "agent_id")
 
 
-def export_vault(services: Services, folder: Path) -> int:
+def export_vault(brain: Services | Operator, folder: Path) -> int:
     """Returns the number of notes. Synced notes keep their paths, so their links keep working."""
-    entries = (entry for entry in services.ledger if entry.active)
+    operator = operator_of(brain)
+    present = (Entry.from_json(versions[-1]) for versions in lineages(pages(operator)))
+    entries = (entry for entry in present if entry.active)
     taken: set[str] = set()
     try:
         if folder.exists() and any(folder.iterdir()):
@@ -31,7 +36,7 @@ def export_vault(services: Services, folder: Path) -> int:
             path = folder / f"{name}.md"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(_note(entry), encoding="utf-8", newline="\n")
-            services.progress("Exporting", len(taken), None)
+            operator.progress("Exporting", len(taken), None)
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise Invalid(f"cannot write {error.filename or folder}: {error.strerror}") from None

@@ -1,32 +1,27 @@
 """`import`: an export into a brain."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from pydantic import TypeAdapter, ValidationError
+from typing import NamedTuple, get_args
 
 from fleetbrain.admin.export import is_export
-from fleetbrain.core import settings
-from fleetbrain.core.documents import amend, batched
+from fleetbrain.admin.import_batches import Outcome, fingerprint, reason_of, validated, versions_of
+from fleetbrain.admin.operations import operator_of
+from fleetbrain.core import limits
+from fleetbrain.core.documents import batched
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.errors import Invalid, shown
 from fleetbrain.core.formats import NEWEST_EXPORT
-from fleetbrain.core.identity import ENTRY_ID
-from fleetbrain.core.limits import check_data
-from fleetbrain.core.ports import Body
+from fleetbrain.core.ports import Body, Operator
 from fleetbrain.core.settings import Settings
-from fleetbrain.core.times import parse_time
 from fleetbrain.services import Services
-from fleetbrain.sync.collections import Collection, collection_key
+from fleetbrain.sync.collections import Collection
 
-
-class Lineage(NamedTuple):
-    entry: Entry
-    past: list[Entry]
+_VERSIONS_IN_A_BATCH = 50
+_BATCH_BYTES = limits.REQUEST_BYTES - limits.REQUEST_FRAME_BYTES
 
 
 class SettingsLine(NamedTuple):
@@ -46,56 +41,56 @@ class ImportReport:
     warnings: list[str] = field(default_factory=list)
 
 
-def import_brain(services: Services, path: Path) -> ImportReport:
+def import_brain(brain: Services | Operator, path: Path) -> ImportReport:
     """The whole file is checked before anything is written. Nothing that the brain already holds is overwritten."""
-    total = sum(isinstance(item, Lineage) for item in _read(path))
-    services.store.create()
-    report, written, done = ImportReport(), [], 0
-    for batch in batched(_read(path), 50):
-        with services.store.batch():
-            for item in batch:
-                if isinstance(item, SettingsLine):
-                    _merge_settings(services, item.body)
-                elif isinstance(item, CollectionLine):
-                    services.store.put(collection_key(item.body["name"]), item.body, None)
-                else:
-                    if _restore(services, item, report):
-                        written.append(item.entry.entry_id)
-                    done += 1
-        services.progress("Importing", done, total)
-    report.warnings += services.schedule.index_after_write(
-        list(dict.fromkeys(services.index.pending() + written))
-    ).warnings
+    operator, report = operator_of(brain), ImportReport()
+    total, settings, collections = 0, {}, []
+    for line in _read(path):
+        if isinstance(line, SettingsLine):
+            settings = line.body
+        elif isinstance(line, CollectionLine):
+            collections.append(line.body)
+        else:
+            total += 1
+    operator.operate("admin/import", {"settings": settings})
+    for some in batched(collections, _VERSIONS_IN_A_BATCH):
+        operator.operate("admin/import", {"collections": some})
+    outcomes: dict[str, Outcome] = {}
+    for batch in _batches(line for line in _read(path) if isinstance(line, list)):
+        reply = operator.operate("admin/import", {"lineages": batch})
+        for part, outcome in zip(batch, reply["outcomes"], strict=True):
+            entry_id = part["versions"][0]["entry_id"]
+            outcomes[entry_id] = min(outcome, outcomes.get(entry_id, outcome), key=get_args(Outcome).index)
+        report.warnings += [each for each in reply["warnings"] if each not in report.warnings]
+        operator.progress("Importing", len(outcomes), total)
+    counts = Counter(outcomes.values())
+    report.added, report.updated, report.unchanged = counts["added"], counts["updated"], counts["unchanged"]
+    reason = "this brain has another history under that id, and keeps it"
+    report.skipped = [{"path": name, "reason": reason} for name, outcome in outcomes.items() if outcome == "skipped"]
     return report
 
 
-def _restore(services: Services, lineage: Lineage, report: ImportReport) -> bool:
-    entry, past = lineage
-    present = services.ledger.get(entry.entry_id)
-    if present and entry in (present, services.ledger.version(present, entry.version)):
-        report.unchanged += 1
-    elif (present is None or present in past) and services.ledger.restore(entry, past, present):
-        if present:
-            report.updated += 1
-        else:
-            report.added += 1
-        return True
-    else:
-        report.skipped.append(
-            {"path": entry.entry_id, "reason": "this brain has another history under that id, and keeps it"}
-        )
-    return False
+def _batches(entries: Iterator[list[Entry]]) -> Iterator[list[Body]]:
+    """A history that no request has room for goes in parts, oldest first, as if it were being written again."""
+    batch, count, size = list[Body](), 0, 0
+    for versions in entries:
+        bodies = [each.to_json() for each in versions]
+        sizes = [len(limits.dump_json(each).encode()) + 100 for each in bodies]
+        if batch and (count + len(bodies) > _VERSIONS_IN_A_BATCH or size + sum(sizes) > _BATCH_BYTES):
+            yield batch
+            batch, count, size = [], 0, 0
+        batch.append({"versions": []})
+        for at, (body, own_size) in enumerate(zip(bodies, sizes, strict=True)):
+            if at and (count >= _VERSIONS_IN_A_BATCH or size + own_size > _BATCH_BYTES):
+                yield batch
+                batch, count, size = [{"versions": [], "follows": fingerprint(versions[at - 1])}], 0, 0
+            batch[-1]["versions"].append(body)
+            count, size = count + 1, size + own_size
+    if batch:
+        yield batch
 
 
-def _merge_settings(services: Services, imported: Body) -> None:
-    def edit(body: Body) -> Body:
-        categories = dict.fromkeys([*body.get("categories", ()), *imported["categories"]])
-        return {**imported, **body, "categories": list(categories)}
-
-    amend(services.store, settings.KEY, edit)
-
-
-def _read(path: Path) -> Iterator[SettingsLine | CollectionLine | Lineage]:
+def _read(path: Path) -> Iterator[SettingsLine | CollectionLine | list[Entry]]:
     number, entries, ended = 0, 0, False
     try:
         if not is_export(path):
@@ -113,12 +108,12 @@ def _read(path: Path) -> Iterator[SettingsLine | CollectionLine | Lineage]:
                     case {"kind": _, "format": int()} | None:
                         pass
                     case {"settings": body}:
-                        yield SettingsLine(_validated(Settings, body))
+                        yield SettingsLine(validated(Settings, body))
                     case {"collection": body}:
-                        yield CollectionLine(_validated(Collection, body))
+                        yield CollectionLine(validated(Collection, body))
                     case {"entry": body, "history": list(past)}:
                         entries += 1
-                        yield _lineage(body, past)
+                        yield versions_of([*past, body])
                     case {"end": int(count)}:
                         ended = count == entries
                     case other:
@@ -126,34 +121,7 @@ def _read(path: Path) -> Iterator[SettingsLine | CollectionLine | Lineage]:
     except OSError as error:
         raise Invalid(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
-        reason = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+        reason = reason_of(error)
         raise Invalid(f"{path} is damaged at line {number} ({reason}); nothing was imported, so export again") from None
     if not ended:
         raise Invalid(f"{path} is cut short after line {number}; nothing was imported, so export again")
-
-
-def _lineage(body: Any, past: list[Any]) -> Lineage:
-    entry, *versions = (Entry.from_json(_validated(Entry, each)) for each in (body, *past))
-    for each in (entry, *versions):
-        if not ENTRY_ID.fullmatch(each.entry_id) or each.entry_id != entry.entry_id or each.version < 1:
-            raise ValueError(f"{shown(each.entry_id)} is not the id of this entry, or has no version")
-        try:
-            check_data(list(replace(each, metadata={}).to_json().values()))
-            check_data(each.metadata)
-            for moment in () if each.purged else (each.created_at, each.written_at, each.expires_at or each.created_at):
-                parse_time(moment, "the time")
-        except Invalid as error:
-            raise ValueError(error) from None
-    return Lineage(entry, versions)
-
-
-def _validated(kind: type, body: Any) -> Body:
-    """The document with the fields of `kind` checked. Those of a later release pass as they are."""
-    checked = vars(_adapter(kind).validate_python(body))
-    checked.pop("unknown", None)
-    return {**body, **checked}
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

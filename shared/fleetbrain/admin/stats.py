@@ -1,6 +1,7 @@
 """`get_stats`."""
 
 from fleetbrain import results
+from fleetbrain.core.filters import Filters
 from fleetbrain.services import Services
 from fleetbrain.sync.collections import all_collections
 
@@ -8,7 +9,7 @@ _DAYS = 366
 
 
 def stats(services: Services) -> results.Stats:
-    counts = services.index.counts()
+    counts = services.index.counts(Filters())
     return results.Stats(
         entries=counts.entries,
         chunks=counts.chunks,

@@ -16,10 +16,12 @@ from tenacity import (
 )
 
 from fleetbrain.core import limits
-from fleetbrain.core.errors import ERRORS, BrainError, Invalid, RateLimited, Unavailable, Unreachable, shown
+from fleetbrain.core.errors import ERRORS, BrainError, Invalid, NotFound, RateLimited, Unavailable, Unreachable, shown
+from fleetbrain.core.ports import Progress, silent
 
 # A sleeping collection takes up to 30 s to wake, and a server gives up on one request after 25.
-PATIENCE_SECONDS = 60.0
+# A key with a rate of one call a minute is told to wait for 60.
+PATIENCE_SECONDS = 65.0
 
 _TRIES = 6
 _FIRST_PAUSE = 0.25
@@ -31,12 +33,24 @@ class Remote:
     def __init__(self, url: str, key: str | None) -> None:
         if key and not (key.isascii() and key.isprintable()):
             raise Invalid("the key holds characters that no key has; copy it again")
-        self._url = url.rstrip("/").removesuffix("/mcp")  # The address that an MCP client uses is fine too.
+        self.url = url.rstrip("/").removesuffix("/mcp")  # The address that an MCP client uses is fine too.
+        self.key_id = key and key.strip()[: len("fb_0123456789ab")]
+        """The part of the key that is no secret."""
         headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key.strip()}"} if key else {})
+        self.progress: Progress = silent
         self._client = httpx2.Client(headers=headers, timeout=httpx2.Timeout(limits.ANSWER_SECONDS + 10, connect=10))
 
     def call(self, tool: str, arguments: Mapping[str, Any], client: str | None = None) -> object:
         return self.post(f"/v1/{tool}", arguments, client)
+
+    def operate(self, operation: str, request: Mapping[str, Any]) -> Any:
+        """One step of a sync, an undo, an export or an import."""
+        try:
+            return self.post(f"/{operation}", request)
+        except NotFound as error:
+            if "there is no POST" not in str(error):
+                raise
+            raise Invalid(f"{self.url} cannot do this over HTTP; it needs a server of release 1.1 or later") from None
 
     def post(self, path: str, arguments: Mapping[str, Any], client: str | None = None, *, retry: bool = True) -> object:
         body = limits.dump_json(arguments).encode()
@@ -58,11 +72,11 @@ class Remote:
 
     def _post(self, path: str, body: bytes, headers: dict[str, str]) -> object:
         try:
-            response = self._client.post(f"{self._url}{path}", content=body, headers=headers)
+            response = self._client.post(f"{self.url}{path}", content=body, headers=headers)
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, UnicodeError) as error:
-            raise Invalid(f"{shown(self._url, 200)} is not a usable address: {error}") from None
+            raise Invalid(f"{shown(self.url, 200)} is not a usable address: {error}") from None
         except httpx2.HTTPError as error:
-            raise Unreachable(f"cannot reach {self._url}: {error}; is the brain running there?") from None
+            raise Unreachable(f"cannot reach {self.url}: {error}; is the brain running there?") from None
         if response.is_success and (result := _json(response)) is not None:
             return result
         failure = self._failure(response)
@@ -79,7 +93,7 @@ class Remote:
         error = Unavailable if status >= 500 else _BY_STATUS.get(status, Invalid)
         advice = "try again later" if error in (Unavailable, RateLimited) else "check that this is a brain's address"
         return (Unreachable if error is Unavailable else error)(
-            f"{self._url} answered {status} {response.reason_phrase}; {advice}"
+            f"{self.url} answered {status} {response.reason_phrase}; {advice}"
         )
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
+from fleetbrain import environment
 from fleetbrain.admin.compare import CheckReport
-from fleetbrain.admin.export import export_brain
 from fleetbrain.admin.reindex import reindex as reindex_brain
 from fleetbrain.cli.lazy import views
 from fleetbrain.cli.session import Session, command
@@ -15,19 +15,27 @@ from fleetbrain.cli.terminal import notify
 from fleetbrain.core.settings import Settings
 from fleetbrain.core.times import parse_bound
 from fleetbrain.entries.undo import UndoReport
-from fleetbrain.entries.undo import undo as undo_writes
+from fleetbrain.wiring import is_remote
 
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--markdown", is_flag=True, help="Write a folder of notes that Obsidian opens, without history.")
+@click.option("--salvage", is_flag=True, help="From a damaged file: write what can still be read, and name the rest.")
 @command
-def export(session: Session, file: Path, markdown: bool) -> None:
+def export(session: Session, file: Path, markdown: bool, salvage: bool) -> None:
     """Write the whole brain to FILE, with its history."""
+    from fleetbrain.admin.export import export_brain
     from fleetbrain.admin.export_markdown import export_vault
 
-    count = (export_vault if markdown else export_brain)(session.services(), file)
-    session.show({"entries": count, "path": str(file)}, lambda _: f"Wrote {count} entries to {file}.")
+    brain, lost = session.salvaged() if salvage else (session.destination(), [])
+    resume_as = f"{session.target} {environment.key()}" if is_remote(session.target) else None
+    count = export_vault(brain, file) if markdown else export_brain(brain, file, resume_as=resume_as)
+    for name in lost:
+        notify(f"lost {name}")
+    rest = f" {len(lost)} could not be read." if lost else ""
+    document = {"entries": count, "path": str(file)} | ({"lost": lost} if salvage else {})
+    session.show(document, lambda _: f"Wrote {count} entries to {file}.{rest}")
 
 
 @click.command("import")
@@ -37,7 +45,7 @@ def import_(session: Session, file: Path) -> None:
     """Read an export. Nothing already here is overwritten."""
     from fleetbrain.admin.import_ import import_brain
 
-    report = import_brain(session.services(), file)
+    report = import_brain(session.destination(), file)
     for skipped in report.skipped:
         notify(f"skipped {skipped['path']}: {skipped['reason']}")
     session.show(
@@ -59,6 +67,11 @@ def check(session: Session, repair: bool) -> None:
 
 
 def _checked(report: CheckReport) -> str:
+    if report.damage:
+        advice = (
+            "The file is damaged. Restore a backup, or `fleetbrain export --salvage` it and import that into a new one."
+        )
+        return "\n".join([advice, *report.damage])
     state = (
         "The index agrees with the record" if report.ok else "The index differs; `fleetbrain check --repair` mends it"
     )
@@ -67,6 +80,7 @@ def _checked(report: CheckReport) -> str:
         f"{state}: {', '.join(f'{count} {name}' for name, count in counts.items() if count or name == 'entries')}."
     ]
     faults = {"missing": report.missing, "stale": report.stale, "orphaned": report.orphaned, "files": report.files}
+    faults["purges unfinished"] = report.purges
     return "\n".join(lines + [f"{len(ids)} {name}: {' '.join(ids[:10])}" for name, ids in faults.items() if ids])
 
 
@@ -88,13 +102,11 @@ def undo(session: Session, agent: str, since: str, dry_run: bool) -> None:
 
     Entries that someone else has changed since are reported, and left alone.
     """
-    services = session.services()
-    report = undo_writes(services.ledger, session.caller, agent, parse_bound(since, "--since"), dry_run=dry_run)
-    for warning in (
-        () if dry_run else services.schedule.index_after_write([each.entry_id for each in report.reverted]).warnings
-    ):
-        notify(f"warning: {warning}")
-    session.show(report, _undone)
+    from fleetbrain.admin.operations import operator_of
+    from fleetbrain.admin.undo import undo_writes
+
+    operator = operator_of(session.destination(), session.caller)
+    session.show(undo_writes(operator, agent, parse_bound(since, "--since"), dry_run=dry_run), _undone)
 
 
 def _undone(report: UndoReport) -> str:

@@ -58,7 +58,7 @@ _COMMANDS: dict[str, list[click.Command]] = {
         read.stats,
     ],
     "Store": [sync.index, sync.sync_directus, write.add, write.update, write.delete, write.restore],
-    "Serve": [serve.serve, serve.mcp, replica.pull, keys.keys],
+    "Serve": [serve.serve, serve.mcp, replica.pull, keys.keys, read.whoami],
     "Operate": [
         admin.check,
         admin.reindex,

@@ -126,6 +126,15 @@ def stats(session: Session) -> None:
 
 
 @click.command()
+@command
+def whoami(session: Session) -> None:
+    """Show who the brain takes you for, and your libraries."""
+    session.show(
+        session.brain().whoami(), lambda it: views.fields({**it.model_dump(), "libraries": it.libraries or "all"})
+    )
+
+
+@click.command()
 @limit_option
 @command
 def gaps(session: Session, **arguments: Any) -> None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import click
 
 from fleetbrain import environment
+from fleetbrain.auth.sign_in import CLIENT_HOSTS, SignIn, checked_address
 from fleetbrain.cli.session import Session, command
 from fleetbrain.cli.terminal import notify
 from fleetbrain.core.ports import silent
@@ -17,24 +18,33 @@ from fleetbrain.wiring import is_remote
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any other than loopback needs keys.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes a free one.")
+@click.option("--public-url", metavar="URL", help="The https:// address that OAuth clients use. [default: its own]")
+@click.option(
+    "--client-host",
+    "client_hosts",
+    metavar="HOST",
+    multiple=True,
+    help="Trust OAuth client metadata from this host. [default: claude.ai, chatgpt.com]",
+)
 @command
-def serve(session: Session, host: str, port: int) -> None:
+def serve(session: Session, host: str, port: int, public_url: str | None, client_hosts: tuple[str, ...]) -> None:
     """Serve HTTP, MCP and the console.
 
     No key is needed while the server is on loopback and the brain has never had one.
     """
     from fleetbrain.server.serve import listen, serve_until_stopped
 
+    sign_in = SignIn(public_url and checked_address(public_url), tuple(map(str.lower, client_hosts)) or CLIENT_HOSTS)
     services = session.services()
     services.progress = silent
-    listener = listen(services, host, port)
+    listener = listen(services, host, port, sign_in.public_url)
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     notify(f"Serving {session.target} at {url} (MCP at {url}/mcp)")
     if session.as_json:
         session.show({"url": url}, str)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn passes the signal on once it has drained.
     with suppress(KeyboardInterrupt):
-        serve_until_stopped(services, session.caller, listener)
+        serve_until_stopped(services, session.caller, listener, sign_in)
 
 
 @click.command()

@@ -5,7 +5,9 @@ from __future__ import annotations
 import dataclasses
 import functools
 import json
+import os
 import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, closing, redirect_stdout
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
@@ -15,11 +17,13 @@ import click
 from fleetbrain import environment
 from fleetbrain.cli.progress_bar import ProgressBar
 from fleetbrain.cli.terminal import notify, visible
+from fleetbrain.core.errors import Invalid
 from fleetbrain.core.limits import check_data
 from fleetbrain.services import Services
-from fleetbrain.wiring import open_services, open_target
+from fleetbrain.wiring import open_directly, open_services, open_target
 
 if TYPE_CHECKING:
+    from fleetbrain.backends.remote import Remote
     from fleetbrain.brain import Brain
 
 T = TypeVar("T")
@@ -45,6 +49,22 @@ class Session:
         services = self._stack.enter_context(closing(open_services(target or self.target)))
         services.progress = self.progress_bar
         return services
+
+    def destination(self) -> Services | Remote:
+        """For commands that do their own reading and writing, with a server too. A replica takes no part."""
+        place = self._stack.enter_context(closing(open_directly(self.target, None)))
+        place.progress = self.progress_bar
+        return place
+
+    def salvaged(self) -> tuple[Services, list[str]]:
+        """A temporary brain with what can be read of a damaged one, and the names of the rest."""
+        from fleetbrain.backends.sqlite.damage import salvage
+
+        if "://" in self.target:
+            raise Invalid("--salvage is for a brain in a file; name it with --brain")
+        copy = os.path.join(self._stack.enter_context(tempfile.TemporaryDirectory()), "salvaged.db")
+        lost = salvage(self.target, copy)
+        return self.services(copy), lost
 
     def brain(self, services: Services | None = None) -> Brain:
         from fleetbrain.brain import Brain

@@ -7,23 +7,36 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fleetbrain import environment
 from fleetbrain.cli.session import Session, command
 from fleetbrain.cli.terminal import notify
+from fleetbrain.core.access import library_name
 from fleetbrain.core.errors import BrainError
 from fleetbrain.core.identity import digest
+from fleetbrain.core.limits import LABEL_CHARS
 from fleetbrain.readers.records import BINARY
 from fleetbrain.sync.collections import all_collections
 
 if TYPE_CHECKING:
     from fleetbrain.services import Services
-    from fleetbrain.sync.engine import SyncReport
+    from fleetbrain.sync.reading import SyncReport
 
 _LISTED_OF_A_KIND = 20
+
+
+def _library(_context: click.Context, _option: click.Parameter, given: str | None) -> str | None:
+    if given is not None and not 0 < len(library_name(given)) <= LABEL_CHARS:  # Blank would publish the notes.
+        raise click.BadParameter(f"give a name of 1 to {LABEL_CHARS} characters")
+    return given and library_name(given)
+
+
+library_option = click.option(
+    "--library", metavar="NAME", callback=_library, help="Put the entries into this library. [default: where they are]"
+)
 
 
 @click.command()
@@ -35,6 +48,7 @@ _LISTED_OF_A_KIND = 20
     "--prune", is_flag=True, help="Remove records that a JSONL file no longer has; allow emptying a collection."
 )
 @click.option("--adopt", is_flag=True, help="Take the collection over from the place that this source has moved from.")
+@library_option
 @command
 def index(
     session: Session,
@@ -44,6 +58,7 @@ def index(
     watch: bool,
     prune: bool,
     adopt: bool,
+    library: str | None,
 ) -> None:
     """Index folders, files or JSONL records.
 
@@ -56,12 +71,15 @@ def index(
     """
     from fleetbrain.sync import local
 
-    services = session.services()
-    sources = [local.LocalSource(path, local.IndexOptions(collection, exclude, prune, adopt)) for path in paths]
+    destination = session.destination()
+    options = local.IndexOptions(
+        collection, exclude, prune, adopt, library=library, machine=environment.machine(session.target)
+    )
+    sources = [local.LocalSource(path, options) for path in paths]
     if len({source.source.collection for source in sources}) < len({source.path for source in sources}):
         raise click.UsageError("each PATH needs a collection of its own; index them one by one, with --collection")
     if not watch:
-        return show_sync(session, local.index_sources(services, session.caller, sources))
+        return show_sync(session, local.index_sources(destination, session.caller, sources))
 
     def tell(outcome: SyncReport | BrainError) -> None:
         if isinstance(outcome, BrainError):
@@ -74,15 +92,16 @@ def index(
     reported: list[dict[str, str]] = []
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        local.watch(services, session.caller, sources, tell)
+        local.watch(destination, session.caller, sources, tell)
 
 
 @click.command("sync-directus")
 @click.argument("config", type=click.Path(path_type=Path))
 @click.option("--prune", is_flag=True, help="Allow emptying a collection.")
 @click.option("--adopt", is_flag=True, help="Take the collections over from the address that Directus has moved from.")
+@library_option
 @command
-def sync_directus(session: Session, config: Path, prune: bool, adopt: bool) -> None:
+def sync_directus(session: Session, config: Path, **options: Any) -> None:
     """Mirror the Directus collections that a JSON config names.
 
     \b
@@ -92,7 +111,7 @@ def sync_directus(session: Session, config: Path, prune: bool, adopt: bool) -> N
     """
     from fleetbrain.sync.directus import mirror
 
-    show_sync(session, mirror.sync_directus(session.services(), session.caller, config, prune=prune, adopt=adopt))
+    show_sync(session, mirror.sync_directus(session.destination(), session.caller, config, **options))
 
 
 def show_sync(session: Session, report: SyncReport) -> None:
@@ -125,7 +144,9 @@ def folder_brain(
     else:
         services = session.services()
         services.store.create()
-        owned = (each.name for each in all_collections(services.store) if each.source == source.source.location)
+        options = replace(options, machine=environment.machine(session.target))
+        here = replace(source.source, machine=options.machine)
+        owned = (each.name for each in all_collections(services.store) if here.owns(each.source))
         source = LocalSource(folder, replace(options, collection=next(owned, source.source.collection)))
     report = index_sources(services, session.caller, [source], embed=embed)
     session.progress_bar.close()

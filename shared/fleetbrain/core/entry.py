@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from fleetbrain.core.access import Access
 from fleetbrain.core.times import to_epoch
 
 Scope = Literal["read", "write", "admin"]
@@ -25,6 +26,8 @@ class Caller:
     """The same on every retry of one call, so that an edit is applied once."""
     client: str | None = None
     """The process or MCP session, where several work under one name. A one-off command has none."""
+    access: Access | None = None
+    key_id: str | None = field(default=None, compare=False)
 
     def may(self, scope: Scope) -> bool:
         return SCOPES.index(self.scope) >= SCOPES.index(scope)
@@ -32,7 +35,7 @@ class Caller:
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """One version of an entry. A purged entry keeps the first three fields and its two flags."""
+    """One version of an entry. A purged entry keeps the first three fields, its two flags and its libraries."""
 
     entry_id: str
     identity: str
@@ -46,6 +49,8 @@ class Entry:
     subcategory: str | None = None
     tags: tuple[str, ...] = ()
     library: str | None = None
+    former_libraries: tuple[str, ...] = ()
+    """Those that a sync has moved it out of, with "" for none. Their replicas must hear that it has gone."""
     lifecycle: str | None = None
     expires_at: str | None = None
     review_after: str | None = None

@@ -6,13 +6,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from fleetbrain.core.access import Access
 from fleetbrain.core.entry import Entry
+from fleetbrain.core.errors import Invalid
 from fleetbrain.core.identity import digest, nfc
 from fleetbrain.core.tags import parse_tags
 from fleetbrain.core.times import parse_bound, to_epoch
 
 Given = Mapping[str, Any]
 """The filter arguments of a tool, as they were sent."""
+
+LIBRARY = "library="
+"""Every entry that is in a library has a facet that starts with this."""
 
 _FIELDS = ("category", "subcategory", "collection", "library", "source_ship", "agent_id")
 _LONGEST_FACET = 200
@@ -27,10 +32,14 @@ class Filters:
     until: float = math.inf
     """Both ends are inclusive, and apply to `created_at`."""
     include_inactive: bool = False
+    access: Access | None = None
+    """What the caller may read. No argument sets it."""
 
     @classmethod
     def parse(cls, given: Given) -> "Filters":
         """From the filter arguments of a tool. A null or empty one is no filter."""
+        if (count := len(given.get("metadata") or ())) > _MOST_METADATA_FACETS:
+            raise Invalid(f"metadata names {count:,} fields, over the limit of {_MOST_METADATA_FACETS}; name fewer")
         facets = [_facet(name, given[name]) for name in _FIELDS if given.get(name)]
         facets += [_facet("tag", tag) for tag in parse_tags(given.get("tags"))]
         facets += _metadata_facets(given.get("metadata") or {})
@@ -46,14 +55,15 @@ class Filters:
     @property
     def narrows(self) -> bool:
         """Whether anything but being inactive can exclude an entry."""
-        return bool(self.facets or self.path_prefix or self.since > -math.inf or self.until < math.inf)
+        return bool(self.facets or self.access or self.path_prefix or self.since > -math.inf or self.until < math.inf)
 
     def admits(self, entry: Entry) -> bool:
         """Judge the record itself, which an index may trail."""
         if entry.deleted or not (self.include_inactive or entry.active_until > time.time()):
             return False
         return not self.narrows or (
-            facets_of(entry).issuperset(self.facets)
+            (self.access is None or self.access.reads(entry.library))
+            and facets_of(entry).issuperset(self.facets)
             and (entry.path or "").startswith(self.path_prefix or "")
             and self.since <= to_epoch(entry.created_at) <= self.until
         )
@@ -68,7 +78,13 @@ def facets_of(entry: Entry) -> set[str]:
     facets.update(_facet("tag", tag) for tag in entry.tags)
     facets.update(list(_metadata_facets(entry.metadata))[:_MOST_METADATA_FACETS])
     facets.add(title_facet(entry.title))
+    if entry.library and not _facet("library", entry.library).startswith(LIBRARY):  # A long name is hashed.
+        facets.add(LIBRARY)
     return facets
+
+
+def library_facets(access: Access) -> list[str]:
+    return [_facet("library", name) for name in access.libraries]
 
 
 def title_facet(title: str) -> str:

@@ -14,6 +14,7 @@ from typing import Any
 
 FIRST = 1
 EXTENSIBLE = 2
+RESTRICTED = 3
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,13 @@ class Kind:
     """Whether the document maps names to rows. The fields are then those of each row."""
     newest: int = EXTENSIBLE
     """The newest format that this release reads."""
+    restrictions: str = ""
+    """Fields that take a right away. A reader that does not know them must refuse the document."""
 
     def format_of(self, body: Mapping[str, Any]) -> int:
         """The oldest format that holds this document."""
+        if not body.keys().isdisjoint(self.restrictions.split()):
+            return RESTRICTED
         if self.first_fields is None:
             return FIRST
         known = set(self.first_fields.split())
@@ -45,7 +50,16 @@ KINDS = {
     "entries": ENTRY,
     "history": ENTRY,
     "collections": COLLECTION,
-    "keys": Kind("key_id agent_id ship scope created_at revoked_at hash"),
+    "keys": Kind(
+        "key_id agent_id ship scope created_at revoked_at hash",
+        newest=RESTRICTED,
+        restrictions="libraries expires_at rate",
+    ),
+    "grants": Kind(),
+    "seal": Kind(),
+    "address": Kind(),
+    "requests": Kind(),
+    "purges": Kind(),
     "claims": Kind("claim_id query agent_id ship expires entry_id", is_table=True),
     "gaps": Kind("query filters count agents last_asked model vector", is_table=True),
     "cloud": Kind("endpoint auth queue_url live building"),

@@ -12,7 +12,7 @@ from fleetbrain.core.ports import Store
 from fleetbrain.core.times import now
 
 ENTRIES = "entries/"
-_REMEMBERED_REQUESTS = 8
+REMEMBERED_REQUESTS = 8
 
 Edit = Callable[[Entry], Entry]
 """Gives the next state of an entry, or the same state to leave it alone. It runs again after a lost race."""
@@ -53,6 +53,9 @@ class Ledger:
     def find(self, identity: str) -> Entry:
         """The entry with this identity, or a blank of version 0 with the id that it would get."""
         return self._locate(identity)[0]
+
+    def require_writable(self, entry: Entry) -> None:
+        """A limited key's view of the ledger refuses here what it may only read."""
 
     def latest_correction(self, entry: Entry) -> Entry | None:
         """The end of its chain of corrections, which may be the entry itself. None if that has been deleted."""
@@ -104,7 +107,13 @@ class Ledger:
         for _ in attempts(entry_id):
             entry, etag = self._must_read(entry_id)
             stub = Entry(
-                entry_id=entry_id, identity=entry.identity, version=entry.version + 1, deleted=True, purged=True
+                entry_id=entry_id,
+                identity=entry.identity,
+                version=entry.version + 1,
+                deleted=True,
+                purged=True,
+                library=entry.library,
+                former_libraries=entry.former_libraries,
             )
             if entry.purged or self.store.put(ENTRIES + entry_id, stub.to_json(), etag):
                 return self._destroy_history(entry_id, ENTRIES + entry_id)
@@ -165,7 +174,7 @@ class Ledger:
     def _must_read(self, entry_id: str) -> tuple[Entry, str | None]:
         entry, etag = self._read(entry_id)
         if entry is None:
-            raise NotFound(f"there is no entry {entry_id}; search for it to get its id")
+            raise no_entry(entry_id)
         return entry, etag
 
     def _read(self, entry_id: str) -> tuple[Entry | None, str | None]:
@@ -175,11 +184,19 @@ class Ledger:
         return (Entry.from_json(document.body), document.etag) if document else (None, None)
 
 
+def no_entry(entry_id: str) -> NotFound:
+    return NotFound(f"there is no entry {entry_id}; search for it to get its id")
+
+
 def _stamped(after: Entry, before: Entry, caller: Caller) -> Entry:
     moment = now()
     requests = (*before.requests, caller.request) if caller.request else before.requests
+    former = before.former_libraries
+    if before.version and after.library != before.library:
+        former = tuple(dict.fromkeys([*former, before.library or ""]))
     return replace(
         after,
+        former_libraries=former,
         version=before.version + 1,
         agent_id=after.agent_id or caller.agent_id,
         source_ship=after.source_ship or caller.ship,
@@ -187,7 +204,7 @@ def _stamped(after: Entry, before: Entry, caller: Caller) -> Entry:
         written_by=caller.agent_id,
         written_at=moment,
         restores=None if after.restores == before.restores else after.restores,
-        requests=requests[-_REMEMBERED_REQUESTS:],
+        requests=requests[-REMEMBERED_REQUESTS:],
     )
 
 

@@ -15,6 +15,8 @@ RESULTS = 100
 WINDOW = 10_000
 REPLY_BYTES = 4 * MIB
 REQUEST_BYTES = 4 * MIB
+REQUEST_FRAME_BYTES = 32 * 1024
+"""What a batch leaves for the rest of its request."""
 TEXT_BYTES = 2 * MIB
 FILE_BYTES = 50 * MIB
 FRONT_MATTER_BYTES = 64 * 1024

@@ -56,6 +56,9 @@ class Store(Protocol):
     def shred(self, prefixes: Sequence[str]) -> None:
         """Destroy every leftover of replaced and deleted documents whose keys start with one of `prefixes`."""
 
+    def damage(self) -> list[str]:
+        """What is wrong with the place that holds the documents, such as a file that has been cut short."""
+
     def batch(self) -> AbstractContextManager[object]:
         """Commit the writes inside as one, where the store can. Correctness never rests on it."""
 
@@ -218,7 +221,10 @@ class Index(Fillable, Protocol):
     def load(self, entry_ids: Sequence[str]) -> list[Entry]:
         """From the record, or from a copy of it that is as new as the index."""
 
-    def counts(self) -> Counts: ...
+    def counts(self, filters: Filters) -> Counts: ...
+
+    def unembedded(self, filters: Filters) -> int:
+        """How many of these entries can be found only by their words, for now."""
 
     def nodes(self, filters: Filters, limit: int) -> list[Node]: ...
 
@@ -247,6 +253,15 @@ def other_model(indexed: str, offered: str) -> Unavailable:
 
 class Progress(Protocol):
     def __call__(self, stage: str, done: int, total: int | None) -> None: ...
+
+
+class Operator(Protocol):
+    """Carries out long work a step at a time, such as `admin/undo`: a server, or the same steps in this process."""
+
+    @property
+    def progress(self) -> Progress: ...
+
+    def operate(self, operation: str, request: Mapping[str, Any]) -> Any: ...
 
 
 def silent(stage: str, done: int, total: int | None) -> None:

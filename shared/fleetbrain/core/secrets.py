@@ -27,6 +27,7 @@ _FORMATS = {
     "package token": r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,})",
     "SendGrid key": r"\bSG\.[\w-]{22}\.[\w-]{43}",
     "fleetbrain key": r"\bfb_[0-9a-f]{12}_[\w-]{43}",
+    "fleetbrain token": r"\bfb[acr]_[0-9a-f]{12}_[0-9a-f]{12}_[\w-]{43}",
     "JSON web token": r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}",
     "bearer token": rf"\bBearer ({_RANDOM}[\w.~+/-]{{24,}}=*)",
     "password": r"://[^\s:/@?#]{0,100}+:(?![0-9]+[?#])([^\s@/<{$\[*][^\s@/]{2,200}+)@",

@@ -11,9 +11,11 @@ from fleetbrain.core.limits import SLOW_CHARS
 from fleetbrain.core.times import now
 from fleetbrain.entries.ingest import question_of
 from fleetbrain.entries.normalize import Normalizer, outlined
-from fleetbrain.entries.read import whole
+from fleetbrain.entries.purge import purge as purge_entry
+from fleetbrain.entries.read import require_history, whole
+from fleetbrain.entries.retries import once
 from fleetbrain.entries.succession import finish_succession, require_editable
-from fleetbrain.search import claims, gaps, open_claims
+from fleetbrain.search import claims
 from fleetbrain.services import Services
 
 _NOT_RESTORED = ("version", "updated_at", "written_by", "written_at", "requests", "restores", "supersedes")
@@ -34,8 +36,10 @@ def update(
     elif "answers" in changes and not changes["answers"]:  # An unknown claim only warns: it clears nothing.
         fields["questions"] = ()
 
+    caller, is_applied = once(services, caller, entry_id, "update", if_version, sorted(changes.items()))
+
     def edit(present: Entry) -> Entry:
-        if caller.request in present.requests:
+        if is_applied(present):
             return present
         require_editable(present)
         if if_version not in (None, present.version):
@@ -50,7 +54,7 @@ def update(
 
     entry = services.ledger.change(entry_id, caller, edit).after
     if question:
-        claims.answer(services.store, question, entry_id, caller)
+        claims.answer(services.store, question, entry, caller)
     if entry.questions and "content" in changes and "answers" not in changes:
         normalize.warn(
             f"it is still found as the answer to {shown(entry.questions[-1])}; if it is none now, clear answers"
@@ -63,8 +67,12 @@ def delete(services: Services, caller: Caller, entry_id: str, *, purge: bool) ->
     if purge and not caller.may("admin"):
         raise Forbidden(f"purge needs a key with scope admin, and this one has {caller.scope}; delete without purge")
 
+    caller, is_applied = once(services, caller, entry_id, "delete", purge)
+
     def edit(present: Entry) -> Entry:
-        if not (present.deleted and (purge or caller.request in present.requests)):
+        if is_applied(present) and not purge:
+            return present
+        if not (present.deleted and purge):
             require_editable(present)
         return replace(present, deleted=True)
 
@@ -73,7 +81,7 @@ def delete(services: Services, caller: Caller, entry_id: str, *, purge: bool) ->
     with services.store.batch():
         touched = [entry_id, *finish_succession(services.ledger, services.ledger.change(entry_id, caller, edit).after)]
     if purge:
-        _purge(services, services.ledger.require(entry_id))
+        purge_entry(services, entry_id)
     services.schedule.index_after_write(touched)
     return results.Deleted(entry_id=entry_id, deleted=True)
 
@@ -81,15 +89,15 @@ def delete(services: Services, caller: Caller, entry_id: str, *, purge: bool) ->
 def restore(services: Services, caller: Caller, entry_id: str, number: int | None) -> results.Entry:
     """Write an earlier version again, as a new one. By default it is the last that was not deleted."""
     ledger = services.ledger
-    if (latest := ledger.require(entry_id)).purged:
-        raise NotFound(f"entry {entry_id} was purged; nothing of it remains")
+    require_history(services, latest := ledger.require(entry_id))
     versions = [each for each in (*ledger.past(latest), latest) if not each.deleted and number in (None, each.version)]
     if not versions:
         raise NotFound(f"entry {entry_id} has no version {shown(number)} to restore; get_history lists those it has")
     require_editable(wanted := versions[-1])
+    caller, is_applied = once(services, caller, entry_id, "restore", number)
 
     def edit(present: Entry) -> Entry:
-        if present.purged or caller.request in present.requests:
+        if present.purged or is_applied(present):
             return present
         # Its place among corrections is decided by the other entries, and does not go back with the text.
         successor = ledger.get(present.superseded_by) if present.superseded_by else None
@@ -109,16 +117,6 @@ def restore(services: Services, caller: Caller, entry_id: str, number: int | Non
         cause = f"is superseded by {entry.superseded_by}" if entry.superseded_by else f"expired at {entry.expires_at}"
         warnings.append(f"it is not active, since it {cause}")
     return whole(ledger.require(entry_id), warnings=warnings)
-
-
-def _purge(services: Services, entry: Entry) -> None:
-    """The questions that it answered go first: once the entry is gone, a second try could not know them."""
-    questions = {question for version in (*services.ledger.past(entry), entry) for question in version.questions}
-    forgetting = (claims.forget, open_claims.forget, gaps.forget)
-    if keys := [forget(services.store, question) for question in questions for forget in forgetting]:
-        services.store.shred(keys)
-    services.ledger.purge(entry.entry_id)
-    services.index.shred(entry.entry_id)
 
 
 def _check_combination(changes: Mapping[str, Any]) -> None:

@@ -61,10 +61,13 @@ def ingest(services: Services, caller: Caller, fragment: Fragment) -> results.In
         inherited |= claims.filters_asked_with(services.store, fragment.answers.strip(), question, caller)
     if fragment.supersedes:
         predecessor = ledger.require(fragment.supersedes)
+        ledger.require_writable(predecessor)
         inherited |= from_predecessor(predecessor, new.content, normalize.title(None, predecessor.content))
         questions = [*predecessor.questions, *questions]
     if omitted := {name: value for name, value in inherited.items() if value and getattr(fragment, name) is None}:
         new = _drafted(replace(fragment, **omitted), normalize)
+    if caller.access and not new.library:
+        new = _drafted(replace(fragment, **omitted | {"library": caller.access.libraries[0]}), normalize)
     new = _with_questions(replace(new, supersedes=fragment.supersedes or None), questions)
 
     with services.store.batch() if new.supersedes else nullcontext():
@@ -75,7 +78,7 @@ def ingest(services: Services, caller: Caller, fragment: Fragment) -> results.In
         services.schedule.index_after_write(touched)
         raise Conflict(f"another correction of {new.supersedes} came first; yours is stored as {entry.entry_id}")
     if question and not entry.deleted and not duplicates.edited(entry, new):
-        claims.answer(services.store, question, entry.entry_id, caller)
+        claims.answer(services.store, question, entry, caller)
     if change.before.version:
         _warn_of_duplicate(ledger, change, new, fragment, normalize)
     vectorized, warnings = services.schedule.index_after_write(touched, slow=len(entry.content) > SLOW_CHARS)

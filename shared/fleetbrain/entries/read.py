@@ -7,6 +7,8 @@ from fleetbrain.core.identity import record_identity
 from fleetbrain.core.reply_size import fitting, room_beside
 from fleetbrain.services import Services
 
+UNFINISHED_PURGES = "purges/"
+
 _VERSIONS = 1_500  # with the longest titles, still within the reply limit
 
 
@@ -21,7 +23,7 @@ def find_entry(
             raise NotFound(f"collection {shown(collection)} has no entry {shown(name)}; search for it to get its id")
     else:
         raise Invalid("name the entry either by entry_id, or by collection and id")
-    _require_history(entry)
+    require_history(services, entry)
     if version is not None:
         if not (found := services.ledger.version(entry, version)):
             raise NotFound(f"entry {entry.entry_id} has no version {shown(version)}; get_history lists those it has")
@@ -72,12 +74,14 @@ def whole(
 
 def history(services: Services, entry_id: str) -> list[results.Version]:
     entry = services.ledger.require(entry_id)
-    _require_history(entry)
+    require_history(services, entry)
     lines = [_version(each) for each in services.ledger.past(entry)]
     return [_version(entry), *reversed(lines)][:_VERSIONS]
 
 
-def _require_history(entry: Entry) -> None:
+def require_history(services: Services, entry: Entry) -> None:
+    if entry.purged and services.store.get(UNFINISHED_PURGES + entry.entry_id):
+        raise NotFound(f"entry {entry.entry_id} is deleted, but its purge did not finish; purge it again")
     if entry.purged:
         raise NotFound(f"entry {entry.entry_id} was purged; nothing of it remains")
 

@@ -1,5 +1,6 @@
 """Reverts what one agent wrote, as new versions. What others have done since is reported, never overwritten."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -28,16 +29,27 @@ class UndoReport:
     dry_run: bool
     reverted: list[Reverted] = field(default_factory=list)
     conflicts: list[Left] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
-def undo(ledger: Ledger, caller: Caller, agent_id: str, since: float, *, dry_run: bool) -> UndoReport:
-    """Safe to run again, also after an interruption: what is back as it was is passed over."""
+def touches(entry: Entry, ledger: Ledger, agent_id: str, since: float) -> bool:
+    """Whether `undo` has anything to do or to say about it."""
+    return _planned(ledger, entry, agent_id, since) is not None
+
+
+def undo(
+    ledger: Ledger, caller: Caller, agent_id: str, since: float, *, dry_run: bool, among: Iterable[Entry] | None = None
+) -> UndoReport:
+    """Safe to run again, also after an interruption: what is back as it was is passed over.
+
+    `among` keeps it to some entries, and to their corrections and what they correct, which must go back together.
+    """
     report = UndoReport(dry_run)
     plan: dict[str, tuple[Entry, Entry]] = {}
-    for entry in ledger:
-        if entry.purged or to_epoch(entry.written_at) < since:
-            continue
-        target = _target(entry, [*ledger.past(entry), entry], agent_id, since)
+    for entry in ledger if among is None else _with_their_chains(ledger, among):
+        target = _planned(ledger, entry, agent_id, since)
+        if target and caller.access and not caller.access.writes(entry.library):
+            target = "it is outside this key's libraries"
         if isinstance(target, str):
             report.conflicts.append(Left(entry.entry_id, entry.title, target))
         elif target:
@@ -55,6 +67,22 @@ def undo(ledger: Ledger, caller: Caller, agent_id: str, since: float, *, dry_run
         for reverted in report.reverted:
             finish_succession(ledger, ledger.require(reverted.entry_id))
     return report
+
+
+def _with_their_chains(ledger: Ledger, entries: Iterable[Entry]) -> Iterable[Entry]:
+    found, waiting = dict[str, Entry](), list(entries)
+    while waiting:
+        entry = waiting.pop(0)
+        found[entry.entry_id] = entry
+        linked = [name for name in (entry.supersedes, entry.superseded_by) if name and name not in found]
+        waiting += ledger.get_many(linked)
+    return found.values()
+
+
+def _planned(ledger: Ledger, entry: Entry, agent_id: str, since: float) -> Entry | str | None:
+    if entry.purged or to_epoch(entry.written_at) < since:
+        return None
+    return _target(entry, [*ledger.past(entry), entry], agent_id, since)
 
 
 def _target(entry: Entry, versions: list[Entry], agent_id: str, since: float) -> Entry | str | None:

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from fleetbrain import results
 from fleetbrain.core.errors import Invalid, NotFound, TooLarge, Unavailable, shown
 from fleetbrain.core.filters import Filters
+from fleetbrain.graph.cache import cached
 from fleetbrain.graph.network import Edge, Kind, Network
 from fleetbrain.graph.reports import Analysis
 from fleetbrain.graph.spreading import spread
@@ -25,10 +27,10 @@ _MOST_LISTED = 1_000  # of each list in a reply
 
 
 def connections(services: Services, name: str, depth: int, kind: Kind, collection: str | None) -> results.Connections:
-    view = _View(services, kind, collection)
+    view = _view(services, kind, collection)
     network = view.network
     note = network.names.find(name)
-    paths = Analysis(network).paths(note, depth)[:_MOST_LISTED] if depth > 1 else []
+    paths = view.analysis.paths(note, depth)[:_MOST_LISTED] if depth > 1 else []
     similar = network.similar([note])[0]
     return results.Connections(
         **view.ref(note),
@@ -45,9 +47,9 @@ def analyze(
 ) -> results.GraphStats | list[results.Hub] | list[results.Bridge] | results.Route:
     if any((name is not None) != (report == "path") for name in (start, end)):
         raise Invalid("start and end name the two notes of report=path; give both for that report, and for no other")
-    view = _View(services, kind, collection, MOST_NOTES_FOR_BRIDGES if report == "bridges" else None)
+    view = _view(services, kind, collection, MOST_NOTES_FOR_BRIDGES if report == "bridges" else None)
     ends = [view.network.names.find(name) for name in (start, end) if name is not None]
-    analysis = Analysis(view.network)
+    analysis = view.analysis
     if report == "stats":
         return results.GraphStats.model_validate(analysis.stats())
     if report == "bridges":
@@ -69,30 +71,46 @@ def activated(
     services: Services, scores: Mapping[str, float], rounds: int, collection: str | None
 ) -> list[tuple[results.NoteRef, float]]:
     """The notes that activation reaches from these entries, strongest first."""
-    view = _View(services, "all", collection)
+    view = _view(services, "all", collection)
     seeds = {at: scores[node.entry_id] for at, node in enumerate(view.network.nodes) if node.entry_id in scores}
     return [(results.NoteRef(**view.ref(at)), level) for at, level in spread(view.network, seeds, rounds)]
+
+
+def _view(services: Services, kind: Kind, collection: str | None, most: int | None = None) -> "_View":
+    if kind != "explicit":
+        services.schedule.catch_up()
+    name = (services.access, services.settings, kind, collection)
+    view = cached(services, name, lambda: _View(services, kind, collection))
+    if len(view.network.nodes) > (most or MOST_NOTES):
+        raise _too_large(most or MOST_NOTES)
+    return view
+
+
+def _too_large(most: int) -> TooLarge:
+    return TooLarge(f"the graph has over {most:,} notes, which is the limit for this; name a smaller collection")
 
 
 class _View:
     """The network of a brain or of one collection, with its notes as results name them."""
 
-    def __init__(self, services: Services, kind: Kind, collection: str | None, most: int | None = None) -> None:
-        most = most or MOST_NOTES
+    def __init__(self, services: Services, kind: Kind, collection: str | None) -> None:
         calibration, settings = Calibration(), services.settings
         if kind != "explicit":
-            services.schedule.catch_up()
             with suppress(Unavailable):  # The vectors are stored. Only the scale of another model needs that model.
                 calibration = calibrate(services.indexer.embedder())
-        nodes = services.index.nodes(Filters.parse({"collection": collection}), most + 1)
-        if len(nodes) > most:
-            raise TooLarge(f"the graph has over {most:,} notes, which is the limit for this; name a smaller collection")
+        nodes = services.index.nodes(Filters.parse({"collection": collection}), MOST_NOTES + 1)
+        if len(nodes) > MOST_NOTES:
+            raise _too_large(MOST_NOTES)
         if collection and not nodes:
             raise NotFound(f"there is no collection {shown(collection)} with notes in it; get_stats lists the names")
         if services.indexer.model_name == DEFAULT_MODEL:  # It would join all the notes of a script that it cannot read.
             nodes = [node._replace(centroid=None) if in_other_script(node.title) else node for node in nodes]
         self.network = Network(nodes, kind, settings.edge_cosine, settings.edges_per_note, calibration)
         self._uses = Counter(node.id for node in nodes)
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        return Analysis(self.network)
 
     def note_id(self, note: int) -> str:
         node = self.network.nodes[note]

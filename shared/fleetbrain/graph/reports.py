@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 import rustworkx
 
+from fleetbrain.core.limits import RESULTS
 from fleetbrain.graph.betweenness import TooDeep, betweenness
 from fleetbrain.graph.network import Edge, Network
 
@@ -13,6 +14,7 @@ _LARGE_GRAPH = 3_000  # notes; below this rustworkx takes about a second
 
 class Analysis:
     def __init__(self, network: Network) -> None:
+        self._bridges: list[tuple[int, float]] | None = None
         notes = range(len(network.nodes))
         self.graph: rustworkx.PyDiGraph[int, Edge] = rustworkx.PyDiGraph()
         self.graph.add_nodes_from(notes)
@@ -46,10 +48,15 @@ class Analysis:
 
     def bridges(self, limit: int) -> list[tuple[int, float]]:
         """By betweenness: the share of all shortest directed paths that pass through a note."""
+        if self._bridges is None:
+            self._bridges = _top(self._betweenness(), RESULTS)
+        return self._bridges[:limit]
+
+    def _betweenness(self) -> dict[int, float]:
         if (notes := self.graph.num_nodes()) >= _LARGE_GRAPH:
             with suppress(TooDeep):
-                return _top(dict(enumerate(betweenness(notes, np.array(self.graph.edge_list(), np.intp)))), limit)
-        return _top(dict(rustworkx.digraph_betweenness_centrality(self.graph, normalized=True)), limit)
+                return dict(enumerate(betweenness(notes, np.array(self.graph.edge_list(), np.intp))))
+        return dict(rustworkx.digraph_betweenness_centrality(self.graph, normalized=True))
 
     def path(self, start: int, end: int) -> list[int] | None:
         paths = rustworkx.digraph_dijkstra_shortest_paths(self.graph, start, end)

@@ -10,6 +10,7 @@ from fleetbrain.core import limits
 from fleetbrain.core.errors import BrainError
 from fleetbrain.core.ports import IndexUnavailable
 from fleetbrain.indexing.indexer import BATCH, Indexer
+from fleetbrain.indexing.turns import embedding_turn
 
 log = logging.getLogger("fleetbrain")
 
@@ -17,6 +18,7 @@ USUAL_BACKLOG = 50
 """A busy fleet always has a few writes on their way. More than this is a bulk load, or an indexer that has stopped."""
 
 _FEW_PENDING = 64
+_PATIENCE_SECONDS = 60
 
 
 class Indexed(NamedTuple):
@@ -29,7 +31,9 @@ class Schedule:
 
     poll_seconds = 1.0
 
-    def __init__(self, indexer: Indexer) -> None:
+    def __init__(self, indexer: Indexer, path: str | None = None) -> None:
+        """Processes that name the same `path` take turns at long work, so that only one does it."""
+        self._path = path
         self._indexer = indexer
         self._index = indexer.index
         self._in_background = False
@@ -43,7 +47,11 @@ class Schedule:
                 self._indexer.converge_keywords(behind)
                 self._wake.set()
                 return Indexed(not behind, [])
-            self._indexer.converge(behind)
+            if slow and behind:
+                with embedding_turn(self._path, _PATIENCE_SECONDS):  # In the end it goes ahead without one.
+                    self._indexer.converge(self._index.behind(behind))
+            else:
+                self._indexer.converge(behind)
         except BrainError as error:
             if not isinstance(error, IndexUnavailable):  # Then it may be only the model that is missing.
                 with suppress(BrainError):
@@ -52,14 +60,16 @@ class Schedule:
         return Indexed(True, [])
 
     def catch_up(self) -> bool:
-        """Give vectors to the entries that lack them. False if some are left to the background thread."""
+        """Give vectors to the entries that lack them. False if some are left to another thread or process."""
         if not self._index.pending(1):
             return True
         if self._in_background:
             self._wake.set()
             return False
-        self._indexer.converge(self._index.pending())
-        return True
+        with embedding_turn(self._path) as ours:
+            if ours:
+                self._indexer.converge(self._index.pending())
+            return ours
 
     def catch_up_if_quick(self) -> bool:
         """Do the background thread's work at once, if that is only a few short entries. False if it is more."""
@@ -70,10 +80,6 @@ class Schedule:
             return False
         self._indexer.converge(pending)
         return True
-
-    def is_far_behind(self) -> bool:
-        """Whether an indexer elsewhere has so much left to embed that a search without hits proves nothing."""
-        return False
 
     def backlog(self) -> int:
         """About how many writes are on their way to an indexer elsewhere."""
@@ -96,9 +102,11 @@ class Schedule:
         reported = None
         while self._in_background:
             try:
-                if pending := self._index.pending(BATCH):
-                    self._indexer.converge(pending)
-                    continue
+                if self._index.pending(1):
+                    with embedding_turn(self._path) as ours:
+                        if ours:
+                            self._indexer.converge(self._index.pending(BATCH))
+                            continue
             except Exception as error:  # Whatever it is, the entries stay pending and the server must go on.
                 if self._in_background and str(error) != reported:
                     reported = str(error)

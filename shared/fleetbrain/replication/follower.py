@@ -21,6 +21,7 @@ from fleetbrain.core.errors import (
     Unavailable,
     Unreachable,
 )
+from fleetbrain.core.filters import Filters
 from fleetbrain.core.ports import Body, Progress, silent
 from fleetbrain.core.times import from_epoch, to_epoch
 from fleetbrain.indexing.changes import PAGE_ENTRIES, Cursor
@@ -72,7 +73,7 @@ class Follower:
         """However long the target takes."""
         cursor = self._copy.cursor
         report = self._catch_up(cursor, self._fetch(cursor, PAGE_ENTRIES), send, again=True)
-        report.entries = self._copy.index.counts().entries
+        report.entries = self._copy.index.counts(Filters()).entries
         report.refused = [{**each.arguments, "reason": each.refused} for each in self.outbox.all() if each.refused]
         return report
 
@@ -118,6 +119,10 @@ class Follower:
             return served_page(self._target, request)
         try:
             return self._target.post("/feed", request, retry=retry)
+        except Unauthorized:
+            if self._copy.state.get("key_id", "") == self._target.key_id:  # Not for a key that was only mistyped.
+                self._copy.empty()
+            raise
         except NotFound:
             raise Invalid("the target has no feed; a replica needs a server of release 1.1 or later") from None
 
@@ -148,7 +153,8 @@ class Follower:
             raise Invalid(f"this replica is of {known}, and {self._address} is another brain; name another file for it")
         if page.restart:
             self._copy.note(as_of=None, model=page.model)
-        self._copy.note(target=self._address)
+        key_id = self._target.key_id if isinstance(self._target, Remote) else None
+        self._copy.note(target=self._address, key_id=key_id, libraries=body.get("libraries"))
         if not self._copy.apply(page, cursor):
             return True
         pulled.update(entry.entry_id for entry, _ in page.entries)

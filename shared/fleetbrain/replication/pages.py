@@ -3,12 +3,14 @@
 import base64
 from collections.abc import Sequence
 
+from fleetbrain.auth.view import seen_by
 from fleetbrain.core import formats, limits, settings
 from fleetbrain.core.documents import scan
-from fleetbrain.core.entry import Entry
+from fleetbrain.core.entry import Caller, Entry
 from fleetbrain.core.errors import Invalid, shown
 from fleetbrain.core.ports import Body, Chunk
 from fleetbrain.indexing.changes import PAGE_ENTRIES, Cursor, Page, next_page
+from fleetbrain.replication.scoped import ScopedFeed
 from fleetbrain.retrieval.vectors import pack, unpack
 from fleetbrain.services import Services
 from fleetbrain.sync import collections
@@ -16,12 +18,18 @@ from fleetbrain.sync import collections
 _PAGE_BYTES = 3 * limits.MIB
 
 
-def served_page(services: Services, request: object) -> Body:
+def served_page(services: Services, request: object, caller: Caller | None = None) -> Body:
+    """`services` is the whole brain. A limited caller gets its own part of it."""
     match request:
-        case {"cursor": cursor, "most": int(most)} if 0 < most <= PAGE_ENTRIES:
-            page = next_page(services.feed, services.indexer, None if cursor is None else Cursor.of(cursor), most)
+        case {"cursor": given, "most": int(most)} if 0 < most <= PAGE_ENTRIES:
+            asked_with = None if given is None else Cursor.of(given)
         case _:
             raise Invalid(f"send cursor and most (1 to {PAGE_ENTRIES}), not {shown(request, 60)}")
+    store, access = seen_by(services, caller).store if caller else services.store, caller and caller.access
+    scoped = ScopedFeed(services, access) if access else None
+    page = next_page(services.feed, services.indexer, scoped.opened(asked_with) if scoped else asked_with, most)
+    if scoped:
+        page = scoped.filtered(page, asked_with.todo if asked_with else [])
     rows, room = list[Body](), _PAGE_BYTES
     for entry, chunks in page.entries:
         room -= len(limits.dump_json(row := _row(entry, chunks)).encode())
@@ -32,12 +40,13 @@ def served_page(services: Services, request: object) -> Body:
     return {
         "format": formats.NEWEST_PAGE,
         "entries": rows,
-        "cursor": page.cursor.to_json(),
+        "cursor": (scoped.sealed(page.cursor, asked_with) if scoped else page.cursor).to_json(),
         "model": page.model,
         "more": page.more,
         "restart": page.restart,
         "settings": (services.store.get(settings.KEY) or ({},))[0],
-        "collections": list(scan(services.store, collections.PREFIX)) if rows else [],
+        "collections": list(scan(store, collections.PREFIX)) if rows else [],
+        "libraries": list(access.libraries) if access else None,
     }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from fleetbrain import results
 from fleetbrain.backends.remote import Remote
 from fleetbrain.backends.sqlite.copy import Copy
+from fleetbrain.core.access import Access
 from fleetbrain.core.errors import BrainError, Invalid, NoBrain, NotFound, Unavailable, Unreachable
 from fleetbrain.core.notices import notice
 from fleetbrain.core.ports import Body, Embedder, Progress
@@ -57,6 +58,9 @@ class Replica:
         send = partial(run, self._target, "ingest_fragment")
         report = self.follower.reaches_target(send)
         self._local.indexer.required_model = self._copy.state.get("model")
+        libraries = self._copy.state.get("libraries")
+        if libraries and arguments.get("library"):  # The copy would only say that nothing is there.
+            Access(tuple(libraries)).require(arguments["library"])
         if not report:
             return self._offline(run, tool, arguments)
         for warning in report.warnings:
@@ -102,6 +106,9 @@ class Replica:
         spans = {
             name: parse_deadline(text, name) for name in ("expires_at", "review_after") if (text := arguments.get(name))
         }
+        libraries = self._copy.state.get("libraries")
+        if libraries and not (arguments.get("library") or arguments.get("supersedes")):
+            arguments = arguments | {"library": libraries[0]}
         with self._copy.store.batch():
             stored: results.Ingested = run(self._local, "ingest_fragment", arguments | spans)
             if self._local.settings.mask_secrets:

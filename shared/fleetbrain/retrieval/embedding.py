@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import threading
 import time
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from contextlib import suppress
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from fastembed import TextEmbedding
     from fastembed.text.onnx_embedding import OnnxTextEmbedding
     from tokenizers import Tokenizer
+
+log = logging.getLogger("fleetbrain")
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -124,12 +128,20 @@ class FastEmbedder:
         warnings.filterwarnings("ignore", "Cannot enable progress bars")  # fastembed tries, and the hub then warns.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         from fastembed import TextEmbedding
+        from huggingface_hub import is_offline_mode, model_info
         from loguru import logger
 
         logger.disable("fastembed")  # It logs, at length, the failures that it also raises.
         _register(self.name)
+        load = partial(TextEmbedding, self.name, cache_dir=str(self._cache_dir), threads=1, cuda=False)
+        with suppress(Exception):  # Whatever it is, a download may mend it.
+            return load(local_files_only=True)
         try:
-            return TextEmbedding(self.name, cache_dir=str(self._cache_dir), threads=1, cuda=False)
+            if not is_offline_mode():
+                log.warning("downloading the model %s into %s, once", self.name, self._cache_dir)
+            if self.name == DEFAULT_MODEL:  # Without a network this fails at once, and fastembed only after 15 s.
+                model_info(self.name, timeout=10)
+            return load()
         except Exception as error:  # The hub, the tokenizer and ONNX Runtime share no base class.
             reason = (
                 f"the model {self.name} could not be loaded from {self._cache_dir} or downloaded "

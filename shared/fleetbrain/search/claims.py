@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 
+from fleetbrain.core.access import Access, asked_of
 from fleetbrain.core.documents import amend
 from fleetbrain.core.entry import Caller, Entry
 from fleetbrain.core.errors import Forbidden, Invalid, shown
@@ -16,6 +17,7 @@ from fleetbrain.core.filters import Filters, Given
 from fleetbrain.core.formats import known_fields
 from fleetbrain.core.identity import digest
 from fleetbrain.core.ledger import Ledger
+from fleetbrain.core.limits import dump_json
 from fleetbrain.core.ports import Body, Store
 from fleetbrain.search.questions import question_key
 
@@ -39,6 +41,8 @@ class Claim:
     """The answer. Cloud search trails a write, and this does not."""
     filters: Body | None = None
     """Those that the answer must pass to reach whoever asked."""
+    libraries: list[str] | None = None
+    """Those that a limited key has put the question to. Only keys that have them all see the claim."""
 
     @property
     def open(self) -> bool:
@@ -77,9 +81,11 @@ def answer_to(ledger: Ledger, known: Iterable[Claim], filters: Filters) -> Entry
 def take(store: Store, claim_id: str, query: str, caller: Caller, given: Given, *, seen: Claim | None) -> Claim:
     """Take or renew a claim, and return what stands. An answer other than the one `seen` is never overwritten."""
     filters = {name: given[name] for name in _INHERITED_FILTERS if given.get(name)}
-    mine = Claim(
-        claim_id, query, caller.agent_id, _place_of(caller), time.time() + LEASE_SECONDS, filters=filters or None
-    )
+    libraries = asked_of(caller.access, given.get("library"))
+    if libraries and len(libraries) == 1:
+        filters["library"] = libraries[0]
+    expires = time.time() + LEASE_SECONDS
+    mine = Claim(claim_id, query, caller.agent_id, _place_of(caller), expires, None, filters or None, libraries)
 
     def edit(body: Body) -> Body:
         standing = _claim(body[claim_id]) if claim_id in body else None
@@ -90,14 +96,18 @@ def take(store: Store, claim_id: str, query: str, caller: Caller, given: Given, 
     return _claim(amend(store, _key(claim_id), edit)[claim_id])
 
 
-def answer(store: Store, query: str, entry_id: str, caller: Caller) -> None:
-    """Close every claim on this question. One is left even if nobody held any, for those who ask next."""
-    claim_id = claim_id_of(query)
-    answered = Claim(claim_id, query, caller.agent_id, caller.ship, time.time(), entry_id)
+def answer(store: Store, query: str, entry: Entry, caller: Caller) -> None:
+    """Close the claims on this question that the entry reaches. One is left in any case, for those who ask next."""
+    libraries = asked_of(caller.access, entry.library)
+    claim_id, now = claim_id_of(query, dump_json(libraries) if libraries else ""), time.time()
+    answered = Claim(claim_id, query, caller.agent_id, caller.ship, now, libraries=libraries)
+
+    def reaches(claim: Claim) -> bool:
+        return not claim.libraries or Access(tuple(claim.libraries), read_shared=True).reads(entry.library)
 
     def edit(body: Body) -> Body:
         known = {claim_id: answered} | {name: _claim(body[name]) for name in body if same_question(name, claim_id)}
-        return _with(body, [replace(each, expires=answered.expires, entry_id=entry_id) for each in known.values()])
+        return _with(body, [replace(it, expires=now, entry_id=entry.entry_id) for it in known.values() if reaches(it)])
 
     amend(store, _key(claim_id), edit)
 
@@ -147,8 +157,9 @@ def _with(body: Body, claims: list[Claim]) -> Body:
     others = {name: value for name, value in body.items() if name not in rows}
     for claim in claims:
         row = rows[claim.claim_id] = rows.get(claim.claim_id, {}) | asdict(claim)
-        if not claim.filters:
-            del row["filters"]  # Release 1.0.0 does not know the field.
+        for name in ("filters", "libraries"):
+            if not row[name]:
+                del row[name]  # Release 1.0.0 does not know the field.
     recent = [row for row in rows.values() if row["expires"] > time.time() - _KEPT_SECONDS]
     recent.sort(key=lambda row: -row["expires"])
     return others | {row["claim_id"]: row for row in recent[:_KEPT_IN_A_DOCUMENT]}

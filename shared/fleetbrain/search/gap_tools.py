@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from fleetbrain import results
@@ -37,6 +38,8 @@ def note_gap(services: Services, caller: Caller, query: str, given: Given, found
                 services.indexer.model_name,
                 found.vector,
                 weak=bool(found.matches),
+                access=caller.access,
+                library=given.get("library"),
             )
     except Exception as error:  # Whatever went wrong, the search itself has its answer.
         log.info("a gap was not recorded: %s", type(error).__name__)
@@ -64,6 +67,7 @@ def open_gaps(services: Services, limit: int) -> list[results.Gap]:
             last_asked=from_epoch(gap.latest.last_asked),
             filters=kept_filters(gap.wordings[0].filters) or None,  # Release 1.0.0 stored them as they came.
             verdict=gap.latest.verdict,
+            libraries=gap.latest.libraries,
             wordings=[each.query for each in gap.wordings[:_SHOWN_WORDINGS]],
         )
         for gap in islice((gap for gap in listed if not _close_if_answered(services, gap, deadline)), limit)
@@ -75,7 +79,7 @@ def _close_if_answered(services: Services, gap: gaps.Gap, deadline: float) -> bo
     with suppress(BrainError):  # A sleeping index or a read-only file leaves the gap as it is.
         answered = _is_answered(services, gap, search=time.monotonic() < deadline)
         for each in gap.wordings if answered else ():
-            gaps.forget(services.store, each.query)
+            gaps.close(services.store, each)
     return answered
 
 
@@ -83,7 +87,8 @@ def _is_answered(services: Services, gap: gaps.Gap, *, search: bool) -> bool:
     """Whether an agent has answered any wording, or the brain has learned the answer some other way."""
     lead = gap.wordings[0]
     # An answer that came after the question counts even outside its filters: nobody can store one into a collection.
-    as_asked, widely = Filters.parse(lead.filters), Filters.parse({"library": lead.filters.get("library")})
+    as_asked = replace(Filters.parse(kept_filters(lead.filters)), access=gap.latest.access)
+    widely = replace(Filters.parse({"library": lead.filters.get("library")}), access=gap.latest.access)
     for each in gap.wordings:
         known = claims.claims_on(services.store, claims.claim_id_of(each.query)).values()
         if answer_to(services.ledger, [claim for claim in known if claim.expires >= gap.latest.last_asked], widely):

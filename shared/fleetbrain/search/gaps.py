@@ -13,8 +13,10 @@ from typing import Literal
 
 import numpy as np
 
+from fleetbrain.core.access import Access, asked_of
 from fleetbrain.core.documents import amend, scan
 from fleetbrain.core.formats import known_fields
+from fleetbrain.core.identity import digest
 from fleetbrain.core.ports import Body, Floats, Store
 from fleetbrain.retrieval.calibration import Calibration
 from fleetbrain.retrieval.vectors import pack, unpack
@@ -43,6 +45,14 @@ class Question:
     model: str | None = None
     vector: str | None = None
     verdict: Literal["weak", "missing"] = "missing"
+    libraries: list[str] | None = None
+    """Those that a limited key has put the question to. Only keys that have them all see the gap."""
+    read_shared: bool = False
+
+    @property
+    def access(self) -> Access | None:
+        """What an answer must be in, to reach whoever asked."""
+        return Access(tuple(self.libraries), self.read_shared) if self.libraries else None
 
 
 @dataclass
@@ -73,8 +83,11 @@ def record(
     vector: Floats | None,
     *,
     weak: bool = False,
+    access: Access | None = None,
+    library: str | None = None,
 ) -> None:
-    name = question_key(query)
+    libraries = asked_of(access, library)
+    name = _name(query, libraries)
 
     def edit(body: Body) -> Body:
         others = _recent(body)
@@ -84,21 +97,33 @@ def record(
         asked.pop("verdict", None)
         if weak:  # Left out otherwise, so that release 1.0.0 can read the document.
             asked["verdict"] = "weak"
+        if access:
+            asked |= {"libraries": libraries, "read_shared": access.read_shared}
         if vector is not None:
             asked |= {"model": model, "vector": base64.b64encode(pack(vector)).decode()}
         # The newcomer always gets a place, or nothing could ever become frequent. The least asked makes room.
-        kept = sorted(others.items(), key=lambda item: (-item[1]["count"], -item[1]["last_asked"]))
+        rivals = [key for key, row in others.items() if row.get("libraries") == libraries]
+        rivals.sort(key=lambda key: (-others[key]["count"], -others[key]["last_asked"]))
+        kept = {key: row for key, row in others.items() if key not in rivals[QUESTIONS_IN_A_DOCUMENT - 1 :]}
         unknown = {key: value for key, value in body.items() if not _is_question(key)}
-        return {**unknown, **dict(kept[: QUESTIONS_IN_A_DOCUMENT - 1]), name: asked}
+        return {**unknown, **kept, name: asked}
 
-    amend(store, _key(name), edit)
+    amend(store, _key(query), edit)
+
+
+def close(store: Store, question: Question) -> None:
+    name = _name(question.query, question.libraries)
+    amend(store, _key(question.query), lambda body: {key: row for key, row in body.items() if key != name})
 
 
 def forget(store: Store, query: str) -> str:
-    """Returns the key of the document that held the question."""
-    name = question_key(query)
-    amend(store, _key(name), lambda body: {key: question for key, question in body.items() if key != name})
-    return _key(name)
+    """Whichever libraries it was put to. Returns the key of the document that held the question."""
+
+    def is_it(name: str, row: Body) -> bool:
+        return _is_question(name) and name == _name(query, row.get("libraries"))
+
+    amend(store, _key(query), lambda body: {name: row for name, row in body.items() if not is_it(name, row)})
+    return _key(query)
 
 
 def gaps(store: Store, model: str, calibration: Calibration, first_wording: FirstWording) -> Iterator[Gap]:
@@ -112,7 +137,8 @@ def gaps(store: Store, model: str, calibration: Calibration, first_wording: Firs
     for question in sorted(questions, key=lambda question: (-question.count, question.last_asked)):
         vector = unpack(base64.b64decode(question.vector))[0] if question.vector and question.model == model else None
         cosines = calibration(np.array(leads) @ vector) if leads and vector is not None else np.zeros(1)
-        alike = {comparable[at].wordings[0].query: comparable[at] for at in np.flatnonzero(cosines >= _ALIKE_COSINE)}
+        near = (comparable[at] for at in np.flatnonzero(cosines >= _ALIKE_COSINE))
+        alike = {gap.wordings[0].query: gap for gap in near if gap.wordings[0].libraries == question.libraries}
         if alike and (first := first_wording(question.query, list(alike))):
             alike[first].wordings.append(question)
             continue
@@ -132,5 +158,9 @@ def _is_question(name: str) -> bool:
     return re.fullmatch("[0-9a-f]{16}", name) is not None
 
 
-def _key(name: str) -> str:
-    return f"{_PREFIX}{int(name, 16) % DOCUMENTS:02d}"
+def _name(query: str, libraries: list[str] | None) -> str:
+    return digest(question_key(query), *libraries)[:16] if libraries else question_key(query)
+
+
+def _key(query: str) -> str:
+    return f"{_PREFIX}{int(question_key(query), 16) % DOCUMENTS:02d}"

@@ -18,7 +18,9 @@ FirstWording = Callable[[Sequence[str]], str | None]
 """Picks, among other questions, one that asks the same."""
 
 
-def join(store: Store, claim_id: str, question: str, first_wording: FirstWording, *, enter: bool) -> tuple[str, str]:
+def join(
+    store: Store, claim_id: str, question: str, first_wording: FirstWording, libraries: list[str] | None, *, enter: bool
+) -> tuple[str, str]:
     """The id and the question of the claim that stands for this one. With `enter`, a new question is listed."""
     joined = (claim_id, question)
 
@@ -35,6 +37,8 @@ def join(store: Store, claim_id: str, question: str, first_wording: FirstWording
         if not enter or (name in rows and rows[name]["expires"] > time.time() + claims.LEASE_SECONDS):
             return body
         rows[name] = rows.get(name, {}) | {"query": query, "expires": time.time() + 2 * claims.LEASE_SECONDS}
+        if libraries:
+            rows[name]["libraries"] = libraries
         unknown = {name: value for name, value in body.items() if not claims.CLAIM_ID.fullmatch(name)}
         return unknown | dict(sorted(rows.items(), key=lambda item: item[1]["expires"])[-_KEPT:])
 

@@ -9,6 +9,7 @@ from fleetbrain.core.entry import Entry
 from fleetbrain.core.errors import Invalid, Unavailable
 from fleetbrain.core.filters import Filters
 from fleetbrain.core.ports import Floats, Index
+from fleetbrain.indexing.schedule import USUAL_BACKLOG
 from fleetbrain.results import Hit
 from fleetbrain.retrieval.analysis import phrase
 from fleetbrain.retrieval.excerpts import excerpt
@@ -74,9 +75,12 @@ def search(
     found = look()
     # A busy server always has a few short writes between record and vectors. They must not fail its every miss.
     if not (found.matches or complete) and schedule.catch_up_if_quick():
-        found, complete = look(), True
-    if not (found.matches or offset) and (not complete or schedule.is_far_behind()):
-        raise Unavailable("nothing matched so far, but some entries are still being embedded; try again shortly")
+        found = look()
+    if found.matches or offset:
+        return found
+    waiting = services.index.unembedded(filters)
+    if embedder and waiting > USUAL_BACKLOG and 2 * waiting > services.index.counts(filters).entries:
+        raise Unavailable("nothing matched so far, but most entries are still being embedded; try again shortly")
     return found
 
 

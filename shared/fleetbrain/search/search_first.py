@@ -1,9 +1,11 @@
 """`search_first`: search, judge whether the best entry answers, and take the claim if it does not."""
 
 import logging
+from contextlib import suppress
 from functools import partial
 
 from fleetbrain import results
+from fleetbrain.core.access import asked_of
 from fleetbrain.core.entry import Caller
 from fleetbrain.core.errors import Invalid, Unavailable
 from fleetbrain.core.filters import Filters, Given, stated
@@ -28,7 +30,8 @@ def search_first(
         raise Invalid("the query is empty; give some words, or list entries with get_recent")
     store, filters, question = services.store, parse_filters(services, given), storable(query, services.settings)
     judged = partial(assess, services, question, filters, limit=limit, literal=literal)
-    own_id = claims.claim_id_of(question, _fingerprint(given, filters))
+    libraries = asked_of(caller.access, given.get("library"))
+    own_id = claims.claim_id_of(question, _fingerprint(given, libraries))
     known = claims.claims_on(store, own_id)
     answer = answer_to(services.ledger, known.values(), filters)
     assessment = judged(answer=answer)
@@ -36,7 +39,7 @@ def search_first(
         return verdict(caller, assessment, None, limit)
 
     takes = claim and caller.may("write")
-    claim_id, wording = _first_wording(services, own_id, question, enter=takes)
+    claim_id, wording = _first_wording(services, own_id, question, libraries, enter=takes)
     standing = (known if claim_id == own_id else claims.claims_on(store, claim_id)).get(claim_id)
     if takes and not (standing and standing.entry_id and claim_id != own_id):
         standing = claims.take(store, claim_id, wording, caller, kept_filters(given), seen=standing)
@@ -51,19 +54,27 @@ def search_first(
     standing = standing if standing and standing.open else None
     if claim or not standing:  # Looking in on someone's claim is not asking again.
         note_gap(services, caller, question, given, assessment.found)
-    return verdict(caller, assessment, standing, limit)
+    unembedded = 0
+    with suppress(Unavailable):  # The search itself has its answer.
+        unembedded = services.index.unembedded(filters)
+    return verdict(caller, assessment, standing, limit, unembedded)
 
 
-def _first_wording(services: Services, claim_id: str, question: str, *, enter: bool) -> tuple[str, str]:
+def _first_wording(
+    services: Services, claim_id: str, question: str, libraries: list[str] | None, *, enter: bool
+) -> tuple[str, str]:
     try:
         pick = partial(first_wording, services.indexer.judge_embedder(), question)
-        return open_claims.join(services.store, claim_id, question, pick, enter=enter)
+        return open_claims.join(services.store, claim_id, question, pick, libraries, enter=enter)
     except Unavailable as error:
         log.info("rewordings were not looked for: %s", error)
         return claim_id, question
 
 
-def _fingerprint(given: Given, filters: Filters) -> str:
+def _fingerprint(given: Given, libraries: list[str] | None) -> str:
+    # Keys that ask the same libraries share a claim, whether they name one in a filter or have no other.
+    given = {**given, "library": None} if libraries else given
+    filters = Filters.parse(given)
     # Times as they were given: `7d` is another moment on every call.
     parts = [*filters.facets, filters.path_prefix, given.get("since"), given.get("until"), filters.include_inactive]
-    return dump_json(parts) if stated(given) else ""
+    return (dump_json(parts) if stated(given) else "") + (dump_json(libraries) if libraries else "")

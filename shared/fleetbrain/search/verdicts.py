@@ -12,7 +12,9 @@ from fleetbrain.search.claims import Claim
 from fleetbrain.search.hits import hit
 
 
-def verdict(caller: Caller, assessment: Assessment, claim: Claim | None, limit: int) -> results.Verdict:
+def verdict(
+    caller: Caller, assessment: Assessment, claim: Claim | None, limit: int, unembedded: int = 0
+) -> results.Verdict:
     hits = _hits(assessment, max(limit, 2) if assessment.reason == "conflict" else limit)
     if assessment.answered:
         step = (
@@ -26,6 +28,9 @@ def verdict(caller: Caller, assessment: Assessment, claim: Claim | None, limit: 
         steps = [_who_is_on_it(caller, claim), *(steps if hits else ())]
     else:
         steps.append(_what_to_do(caller, assessment.reason, hits, claim))
+    if unembedded:
+        entries = "1 new entry is" if unembedded == 1 else f"{unembedded:,} new entries are"
+        steps.append(f"{entries} still being embedded, so only keywords were compared there.")
     held = None
     if claim:
         held = results.Claim(claim_id=claim.claim_id, agent_id=claim.agent_id, expires_at=from_epoch(claim.expires))

@@ -28,10 +28,6 @@ def run_tool(brain: Brain, name: str, arguments: object) -> str:
     return tool.to_json(getattr(brain, name)(**arguments))
 
 
-def answer(brain: Brain, name: str, body: bytes) -> Reply:
-    return json_reply(run_tool(brain, name, limits.load_json(body, "the request") if body.strip() else {}))
-
-
 def explained(error: Exception) -> BrainError:
     """Any failure as one of ours. An unforeseen one is logged without its message, which could quote a user's text."""
     if isinstance(error, BrainError):
@@ -52,7 +48,7 @@ def error_json(error: BrainError) -> str:
 def error_reply(error: BrainError) -> Reply:
     reply = json_reply(error_json(error), error.status)
     if isinstance(error, Unavailable | RateLimited):
-        reply.headers["Retry-After"] = "1"
+        reply.headers["Retry-After"] = str(error.retry_after or 1)
     if isinstance(error, Unauthorized):
         reply.headers["WWW-Authenticate"] = "Bearer"
     return reply

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import redirect_stdout
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import anyio
@@ -71,9 +71,8 @@ async def over_http(scope: Scope, receive: Receive, send: Send) -> None:
         await send(message)
 
     async def run(name: str, arguments: Arguments) -> str:
-        call.tool = name if name in TOOLS else None
         try:
-            return await call.in_time(partial(run_tool, call.brain, name, arguments))
+            return await call.run_tool(name, arguments)
         except Exception as error:  # A tool that fails still answers 200, so the log and the alarms need telling.
             call.error = explained(error)
             raise call.error from None

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from starlette.applications import Starlette
@@ -12,18 +14,22 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fleetbrain.auth.gate import Gate
+from fleetbrain.auth.sign_in import SignIn
+from fleetbrain.auth.view import seen_by
 from fleetbrain.core import limits
-from fleetbrain.core.errors import Invalid, NotFound, shown
+from fleetbrain.core.errors import BrainError, Invalid, NotFound, Unauthorized, shown
 from fleetbrain.server import api, console
 from fleetbrain.server.call import SCOPE_KEY, SECONDS_KEY, Call
+from fleetbrain.server.lanes import Lanes
 from fleetbrain.services import Services
-from fleetbrain.tools import TOOLS
+
+_SMALL_BYTES = 32 * 1024
 
 Answer = Callable[[Request, Call], Awaitable[ASGIApp]]
 
 
 class Endpoint(NamedTuple):
-    method: str
+    methods: str
     path: str
     answer: Answer
     keyed: bool = True
@@ -42,15 +48,27 @@ async def _openapi(request: Request, call: Call) -> Response:
 
 async def _tool(request: Request, call: Call) -> Response:
     name, body = request.scope["path"].rpartition("/")[2], await _read_body(request)
-    call.tool = name if name in TOOLS else None
-    return _response(await call.in_time(lambda: api.answer(call.brain, name, body)))
+    arguments = await _parsed(call, body) if body.strip() else {}
+    return _response(api.json_reply(await call.run_tool(name, arguments)))
 
 
 async def _feed(request: Request, call: Call) -> Response:
     from fleetbrain.replication.pages import served_page  # It loads numpy.
 
-    asked = limits.load_json(await _read_body(request), "the request")
-    return _response(api.json_reply(await call.in_time(lambda: limits.dump_json(served_page(call.services, asked)))))
+    asked = await _parsed(call, await _read_body(request))
+    page = await call.in_lane("read", lambda: limits.dump_json(served_page(call.services, asked, call.admitted)))
+    return _response(api.json_reply(page))
+
+
+async def _operation(request: Request, call: Call) -> Response:
+    name, asked = request.scope["path"].removeprefix("/"), await _parsed(call, await _read_body(request))
+
+    def run() -> str:
+        from fleetbrain.admin.operations import operate  # It loads the readers.
+
+        return limits.dump_json(operate(call.services, call.admitted, name, asked))
+
+    return _response(api.json_reply(await call.in_lane("write", run)))
 
 
 async def _mcp(request: Request, call: Call) -> ASGIApp:
@@ -59,9 +77,16 @@ async def _mcp(request: Request, call: Call) -> ASGIApp:
     return over_http
 
 
+async def _oauth(request: Request, call: Call) -> ASGIApp:
+    from fleetbrain.server.oauth.routes import REQUEST_BYTES, answer  # It loads the SDK too.
+
+    return await answer(request, call, await _read_body(request, REQUEST_BYTES))
+
+
 async def _console_text(request: Request, call: Call) -> Response:
     body = await _read_body(request)
-    return _response(await call.in_time(lambda: console.entry_text(call.services, body)))
+    view = seen_by(call.services, call.admitted)
+    return _response(await call.in_lane("read", lambda: console.entry_text(view, body)))
 
 
 async def _console_page(request: Request, call: Call) -> Response:
@@ -76,29 +101,43 @@ ENDPOINTS = (
     Endpoint("POST", "/v1/{tool}", _tool),
     Endpoint("POST", "/mcp", _mcp),  # Its 405 tells a client that there is no stream to GET and no session to DELETE.
     Endpoint("POST", "/feed", _feed),
+    Endpoint("POST", "/sync/{step}", _operation),
+    Endpoint("POST", "/admin/{step}", _operation),
+    Endpoint("GET OPTIONS", "/.well-known/oauth-protected-resource", _oauth, keyed=False),
+    Endpoint("GET OPTIONS", "/.well-known/oauth-protected-resource/mcp", _oauth, keyed=False),
+    Endpoint("GET OPTIONS", "/.well-known/oauth-authorization-server", _oauth, keyed=False),
+    Endpoint("GET POST OPTIONS", "/oauth/{step}", _oauth, keyed=False),
     Endpoint("GET", "/", _console_page, keyed=False),
     Endpoint("POST", "/console/text", _console_text),
     Endpoint("GET", "/console/{file}", _console_page, keyed=False),
 )
 
 
-def create_app(services: Services, gate: Gate, only_tool: str | None = None) -> Starlette:
+def create_app(
+    services: Services,
+    gate: Gate,
+    only_tool: str | None = None,
+    *,
+    sign_in: SignIn | None = None,
+    lanes: Lanes | None = None,
+) -> Starlette:
     """With `only_tool`, for a function whose role is enough for that tool alone."""
     endpoints = [Endpoint("POST", f"/v1/{only_tool}", _tool)] if only_tool else ENDPOINTS
-    routes = [Route(each.path, _Handler(each, services, gate), methods=[each.method]) for each in endpoints]
+    blank = Call(services, lanes=lanes, sign_in=sign_in or SignIn())
+    routes = [Route(each.path, _Handler(each, gate, blank), methods=each.methods.split()) for each in endpoints]
     return Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
 
 
 class _Handler:
-    def __init__(self, endpoint: Endpoint, services: Services, gate: Gate) -> None:
+    def __init__(self, endpoint: Endpoint, gate: Gate, blank: Call) -> None:
         self._endpoint = endpoint
-        self._services = services
+        self._blank = blank
         self._gate = gate
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        call = scope[SCOPE_KEY] = Call(self._services)
-        call.seconds_left = min(call.seconds_left, scope.get(SECONDS_KEY, math.inf))
+        seconds = min(self._blank.seconds_left, scope.get(SECONDS_KEY, math.inf))
+        call = scope[SCOPE_KEY] = replace(self._blank, seconds_left=seconds, hung_up=request.is_disconnected)
         try:
             if self._endpoint.keyed:  # Before the body is read, so a stranger cannot make the server hold 4 MiB.
                 call.caller = await call.in_time(lambda: self._gate.admit(request.headers))
@@ -106,17 +145,34 @@ class _Handler:
         except Exception as error:
             call.error = api.explained(error)
             reply = _response(api.error_reply(call.error))
+            if isinstance(error, Unauthorized) and self._endpoint.answer is _mcp:
+                reply.headers["WWW-Authenticate"] = await _challenge(request, call)
         await reply(scope, receive, send)
 
 
-async def _read_body(request: Request) -> bytes:
+async def _challenge(request: Request, call: Call) -> str:
+    """Tells an MCP client where to sign in, if it can."""
+    try:
+        address = await call.in_time(lambda: call.sign_in.address(call.services.store, request.headers))
+    except BrainError:
+        return "Bearer"
+    return f'Bearer resource_metadata="{address}/.well-known/oauth-protected-resource/mcp"'
+
+
+async def _parsed(call: Call, body: bytes) -> object:
+    """Checking megabytes of JSON on the event loop would hold up every other request."""
+    parse = partial(limits.load_json, body, "the request")
+    return parse() if len(body) < _SMALL_BYTES else await call.in_lane("write", parse)
+
+
+async def _read_body(request: Request, most: int = limits.REQUEST_BYTES) -> bytes:
     declared = request.headers.get("content-length", "")
-    limits.check_size("the request", int(declared) if declared.isdecimal() else 0, limits.REQUEST_BYTES)
+    limits.check_size("the request", int(declared) if declared.isdecimal() else 0, most)
     body = bytearray()
     try:
         async for block in request.stream():
             body += block
-            limits.check_size("the request", len(body), limits.REQUEST_BYTES)
+            limits.check_size("the request", len(body), most)
     except ClientDisconnect:
         raise Invalid("the request ended before its body did") from None
     return bytes(body)

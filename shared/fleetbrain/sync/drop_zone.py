@@ -19,8 +19,8 @@ from fleetbrain.readers.files import File, file_records
 from fleetbrain.readers.kinds import kind_of
 from fleetbrain.readers.records import Record, Skipped
 from fleetbrain.services import Services
-from fleetbrain.sync.collections import all_collections, own
-from fleetbrain.sync.engine import Source, Sync
+from fleetbrain.sync.collections import Source, all_collections, own
+from fleetbrain.sync.engine import Sync
 from fleetbrain.sync.uploads import IGNORE_FILE, UnreadableRules, UploadRules, find_upload
 
 AUTHOR = Caller("drop-zone", "s3")
@@ -152,7 +152,7 @@ class DropZoneSync:
             it for it in all_collections(self._services.store) if it.source != here and anywhere.fullmatch(it.source)
         ]
         for collection in moved:
-            own(self._services.store, collection.name, here, adopt=True)
+            own(self._services.store, collection.name, Source(here, "file", folder), adopt=True)
         return bool(moved)
 
     def _leave_receipt(self, bookmark: Bookmark, entries: int) -> None:

@@ -1,21 +1,26 @@
 """`index`: a local folder, file or JSONL file into a brain; and `--watch`."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from fleetbrain.core.entry import Caller
-from fleetbrain.core.errors import BrainError, Invalid
+from fleetbrain.core.errors import BrainError, Invalid, RateLimited, Unavailable
+from fleetbrain.core.ports import Progress
 from fleetbrain.readers.files import File, file_records
 from fleetbrain.readers.folder import existing, local_file, printable, walk
 from fleetbrain.readers.kinds import kind_of
 from fleetbrain.readers.records import Record, Skipped
 from fleetbrain.services import Services
-from fleetbrain.sync.collections import all_collections, own
-from fleetbrain.sync.engine import Source, Sync, SyncReport
+from fleetbrain.sync.collections import Source, all_collections
+from fleetbrain.sync.destination import Destination, begin, embed_synced
+from fleetbrain.sync.reading import SourceReading, SyncReport
 
 _WATCH_MILLISECONDS = 300
+_RETRY_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class IndexOptions:
     """Pass over every file that is not Markdown."""
     mirror_records: bool = False
     """Read a file as JSONL whatever its name, and remove the records that it no longer has."""
+    library: str | None = None
+    machine: str = "localhost"
 
 
 class LocalSource:
@@ -40,20 +47,28 @@ class LocalSource:
         self._is_records = not self._is_folder and (options.mirror_records or kind_of(self.path.name) == "jsonl")
         name = options.collection or printable(self.path.name if self._is_folder else self.path.stem)
         self.source = Source(
-            printable(str(self.path)), "file", name, insist=options.collection is not None, lenient=self._is_folder
+            printable(str(self.path)),
+            "file",
+            name,
+            insist=options.collection is not None,
+            lenient=self._is_folder,
+            machine=options.machine,
+            library=options.library,
         )
         self._read: dict[str, object] = {}
 
-    def sync(self, services: Services, caller: Caller, report: SyncReport) -> list[str]:
+    def sync(self, destination: Destination, caller: Caller, report: SyncReport) -> list[str]:
         """Returns the ids of the entries that changed."""
         existing(self.path)
         found = list(walk(self.path, self._options.excludes)) if self._is_folder else [local_file(self.path)]
         if self._options.notes_only:
             found = [each for each in found if each.path.endswith(("/", ".")) or kind_of(each.path) == "markdown"]
+        sync = begin(destination, caller, self.source, adopt=self._options.adopt, report=report)
         if self._options.adopt and not self._is_records:
-            self._adopt(services)
-        sync = Sync(services, caller, self.source, adopt=self._options.adopt, report=report)
-        sync.take(self._records(services, sync, found))
+            if isinstance(destination, Services):
+                self._check_adoption(destination)
+            sync.take_collection(self.source.collection)
+        sync.take(self._records(destination.progress, sync, found))
         if self._options.prune or self._options.mirror_records or not self._is_records:
             sync.prune(may_empty=self._options.prune)
         sync.finish()
@@ -67,18 +82,21 @@ class LocalSource:
         hidden = any(part.startswith(".") and part != ".gitignore" for part in path.relative_to(self.path).parts)
         return not hidden and not path.name.endswith(("-wal", "-shm", ".db"))
 
-    def _adopt(self, services: Services) -> None:
+    def _check_adoption(self, services: Services) -> None:
         """A folder that was renamed as well as moved must not become a second collection."""
-        services.store.create()
-        known = {each.name: Path(each.source) for each in all_collections(services.store)}
+        known = {
+            each.name: Path(each.source.removeprefix(f"{self.source.machine}:"))
+            for each in all_collections(services.store)
+        }
         orphans = [name for name, source in known.items() if source.is_absolute() and not source.exists()]
         if orphans and self.source.collection not in known:
             raise Invalid(
                 f"there is no collection {self.source.collection!r} to adopt; add --collection {orphans[0]!r}"
             )
-        own(services.store, self.source.collection, self.source.location, adopt=True)
 
-    def _records(self, services: Services, sync: Sync, found: Sequence[File | Skipped]) -> Iterator[Record | Skipped]:
+    def _records(
+        self, progress: Progress, sync: SourceReading, found: Sequence[File | Skipped]
+    ) -> Iterator[Record | Skipped]:
         records = 0
         for done, file in enumerate(found, 1):
             if isinstance(file, Skipped):
@@ -90,31 +108,24 @@ class LocalSource:
                     yield record
                     records += 1
                     if self._is_records:
-                        services.progress("Reading", records, None)
+                        progress("Reading", records, None)
             if not self._is_records:
-                services.progress("Reading", done, len(found))
+                progress("Reading", done, len(found))
 
 
 def index_sources(
-    services: Services, caller: Caller, sources: Sequence[LocalSource], *, embed: bool = True
+    destination: Destination, caller: Caller, sources: Sequence[LocalSource], *, embed: bool = True
 ) -> SyncReport:
     """Everything is stored, and found by keyword, before the slow work of embedding starts."""
     report = SyncReport()
-    changed = [entry_id for source in sources for entry_id in source.sync(services, caller, report)]
+    changed = [entry_id for source in sources for entry_id in source.sync(destination, caller, report)]
     if embed:
-        embed_synced(services, changed, report)
+        embed_synced(destination, changed, report)
     return report
 
 
-def embed_synced(services: Services, changed: Sequence[str], report: SyncReport) -> None:
-    """With whatever an interrupted run left pending."""
-    report.warnings += services.schedule.index_after_write(
-        list(dict.fromkeys([*services.index.pending(), *changed])), slow=True
-    ).warnings
-
-
 def watch(
-    services: Services,
+    destination: Destination,
     caller: Caller,
     sources: Sequence[LocalSource],
     tell: Callable[[SyncReport | BrainError], None],
@@ -135,11 +146,16 @@ def watch(
         ignore_permission_denied=True,
     )
     next(changes, None)  # Watching begins before the first sync, so no edit falls between the two.
-    tell(index_sources(services, caller, sources))
-    services.schedule.start_background()
+    tell(index_sources(destination, caller, sources))
+    if isinstance(destination, Services):
+        destination.schedule.start_background()
+    retry_at = math.inf
     for changed in changes:
-        if any(source.may_hold(Path(path)) for _, path in changed for source in sources):
+        if time.monotonic() > retry_at or any(it.may_hold(Path(path)) for _, path in changed for it in sources):
+            retry_at = math.inf
             try:
-                tell(index_sources(services, caller, sources))
+                tell(index_sources(destination, caller, sources))
             except BrainError as error:
+                if isinstance(error, Unavailable | RateLimited):  # The edit must arrive even if no other follows.
+                    retry_at = time.monotonic() + _RETRY_SECONDS
                 tell(error)

@@ -17,6 +17,7 @@ from fleetbrain.backends.aws.backend import CloudBackend
 from fleetbrain.backends.aws.readers import CopyReader
 from fleetbrain.core import deadline
 from fleetbrain.core.documents import amend
+from fleetbrain.core.filters import Filters
 from fleetbrain.core.parallel import in_parallel
 from fleetbrain.server.queue_worker import UPKEEP
 from fleetbrain.services import Services
@@ -74,10 +75,10 @@ def test_opensearch_follows_once_a_day(auto, serverless, monkeypatch):
         auto.brain.ingest_fragment(text)
         auto.drain()
         auto.handle(UPKEEP)
-        assert auto.cloud.opensearch.counts([]).entries == 1
+        assert auto.cloud.opensearch.counts(Filters(), []).entries == 1
     monkeypatch.setattr(upkeep, "_DAY_SECONDS", 0)
     auto.handle(UPKEEP)
-    assert auto.cloud.opensearch.counts([]).entries == 2
+    assert auto.cloud.opensearch.counts(Filters(), []).entries == 2
     asked = len(serverless.requests)
     auto.handle(UPKEEP)
     assert len(serverless.requests) == asked, "nothing is new"
@@ -92,13 +93,13 @@ def test_opensearch_does_not_wait_a_day_for_a_purge_or_a_bulk_load(auto, monkeyp
     auto.brain.delete_entry(first, purge=True)
     auto.drain()
     auto.handle(UPKEEP)
-    assert auto.cloud.opensearch.counts([]).entries == 0
+    assert auto.cloud.opensearch.counts(Filters(), []).entries == 0
     for number in range(4):
         auto.brain.ingest_fragment(f"Pelican {number}.")
     auto.drain()
     auto.handle(UPKEEP, seconds_left=0)
     auto.drain(seconds_left=0)
-    assert auto.cloud.opensearch.counts([]).chunks == 4
+    assert auto.cloud.opensearch.counts(Filters(), []).chunks == 4
 
 
 def test_without_a_copy_and_far_ahead_of_opensearch_nothing_is_answered_in_part(auto, function, monkeypatch):

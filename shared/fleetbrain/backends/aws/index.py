@@ -100,8 +100,11 @@ class CloudIndex:
     def browse(self, filters: Filters, limit: int, offset: int) -> list[str]:
         return self.reader().browse(filters, limit, offset)
 
-    def counts(self) -> Counts:
-        return self.reader().counts()
+    def counts(self, filters: Filters) -> Counts:
+        return self.reader().counts(filters)
+
+    def unembedded(self, filters: Filters) -> int:
+        return self.reader().unembedded(filters)
 
     def nodes(self, filters: Filters, limit: int) -> list[Node]:
         return self.reader().nodes(filters, limit)

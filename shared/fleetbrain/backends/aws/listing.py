@@ -19,16 +19,16 @@ def newest(search: Search, filters: Filters, clauses: list[Body], size: int) -> 
     return [(hit["sort"][0], hit["_id"]) for hit in found["hits"]["hits"]]
 
 
-def unembedded(search: Search, clauses: list[Body]) -> int:
-    query = _entries(Filters(), [*clauses, {"term": {"chunks": 0}}])
-    return int(search({"query": query, "size": 0})["hits"]["total"]["value"])
+def unembedded(search: Search, filters: Filters, clauses: list[Body]) -> int:
+    query = _entries(filters, [*clauses, {"term": {"chunks": 0}}])
+    return int(search({"query": query, "size": 0, "track_total_hits": True})["hits"]["total"]["value"])
 
 
-def counts(search: Search, clauses: list[Body]) -> Counts:
+def counts(search: Search, filters: Filters, clauses: list[Body]) -> Counts:
     fields = ("category", "collection", "agent_id", "day")
     aggregations: Body = {name: {"terms": {"field": name, "size": _MOST_NAMES}} for name in fields}
     aggregations["chunks"] = {"sum": {"field": "chunks"}}
-    found = search({"query": _entries(Filters(), clauses), "size": 0, "track_total_hits": True, "aggs": aggregations})
+    found = search({"query": _entries(filters, clauses), "size": 0, "track_total_hits": True, "aggs": aggregations})
     totals = found["aggregations"]
     by_name = [dict(sorted((each["key"], each["doc_count"]) for each in totals[name]["buckets"])) for name in fields]
     return Counts(found["hits"]["total"]["value"], int(totals["chunks"]["value"]), *by_name)

@@ -114,15 +114,17 @@ class OpenSearchIndex:
         ]
         return [entry_id for _, entry_id in sorted(newest, key=lambda it: (-it[0], it[1]))[offset : offset + limit]]
 
-    def counts(self, tail: Sequence[Unseen]) -> Counts:
+    def counts(self, filters: Filters, tail: Sequence[Unseen]) -> Counts:
         from fleetbrain.backends.aws import listing
 
-        return overlay.counts_with(self._read(lambda search: listing.counts(search, overlay.leaving_out(tail))), tail)
+        indexed = self._read(lambda search: listing.counts(search, filters, overlay.leaving_out(tail)))
+        return overlay.counts_with(indexed, [each for each in tail if filters.admits(each.entry)])
 
-    def unembedded(self, tail: Sequence[Unseen]) -> int:
+    def unembedded(self, filters: Filters, tail: Sequence[Unseen]) -> int:
         from fleetbrain.backends.aws import listing
 
-        return self._read(lambda search: listing.unembedded(search, overlay.leaving_out(tail)))
+        indexed = self._read(lambda search: listing.unembedded(search, filters, overlay.leaving_out(tail)))
+        return indexed + sum(filters.admits(each.entry) for each in tail if not each.chunks)
 
     def nodes(self, filters: Filters, limit: int, tail: Sequence[Unseen]) -> list[Node]:
         from fleetbrain.backends.aws import listing

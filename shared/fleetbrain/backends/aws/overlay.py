@@ -47,8 +47,7 @@ def leaving_out(tail: Sequence[Unseen]) -> list[Body]:
     return [{"bool": {"must_not": {"terms": {"entry_id": [each.entry.entry_id for each in tail]}}}}] if tail else []
 
 
-def counts_with(counts: Counts, tail: Sequence[Unseen]) -> Counts:
-    active = [each for each in tail if each.entry.active]
+def counts_with(counts: Counts, active: Sequence[Unseen]) -> Counts:
     entries = [each.entry for each in active]
 
     def added(known: dict[str, int], names: Sequence[str | None]) -> dict[str, int]:

@@ -29,7 +29,7 @@ class Reader(Protocol):
     def embed_recent(self) -> None:
         """Give vectors to short entries that the indexer has not got to yet."""
 
-    def is_mostly_embedded(self) -> bool: ...
+    def unembedded(self, filters: Filters) -> int: ...
 
     def load(self, entry_ids: Sequence[str]) -> list[Entry]: ...
 
@@ -37,7 +37,7 @@ class Reader(Protocol):
 
     def browse(self, filters: Filters, limit: int, offset: int) -> list[str]: ...
 
-    def counts(self) -> Counts: ...
+    def counts(self, filters: Filters) -> Counts: ...
 
     def nodes(self, filters: Filters, limit: int) -> list[Node]: ...
 
@@ -50,6 +50,7 @@ class CopyReader:
         self.candidates = copy.index.candidates
         self.browse = copy.index.browse
         self.counts = copy.index.counts
+        self.unembedded = copy.index.unembedded
         self.nodes = copy.index.nodes
 
     def embed_recent(self) -> None:
@@ -58,9 +59,6 @@ class CopyReader:
             embedded = chunked(entries, self._copy.index.vectors([each.entry_id for each in entries]), embedder)
             with suppress(Unavailable):  # On a full disk they are still found by their words.
                 self._copy.index.replace(embedder.name, embedded)
-
-    def is_mostly_embedded(self) -> bool:
-        return len(self._copy.index.pending(USUAL_BACKLOG + 1)) <= USUAL_BACKLOG
 
 
 class OpenSearchReader:
@@ -77,8 +75,10 @@ class OpenSearchReader:
             for entry, chunks in chunked(entries, {}, self._indexer.embedder()):
                 waiting[entry.entry_id].chunks = chunks
 
-    def is_mostly_embedded(self) -> bool:
-        return self._whole and len(self._waiting()) + self._opensearch.unembedded(self._tail) <= USUAL_BACKLOG
+    def unembedded(self, filters: Filters) -> int:
+        if not self._whole:
+            raise Unavailable("nothing matched so far, but many entries are still being indexed; try again shortly")
+        return self._opensearch.unembedded(filters, self._tail)
 
     def candidates(self, wanted: CandidateQuery) -> Candidates:
         return self._opensearch.candidates(wanted, self._tail)
@@ -86,8 +86,8 @@ class OpenSearchReader:
     def browse(self, filters: Filters, limit: int, offset: int) -> list[str]:
         return self._opensearch.browse(filters, limit, offset, self._tail)
 
-    def counts(self) -> Counts:
-        return self._opensearch.counts(self._tail)
+    def counts(self, filters: Filters) -> Counts:
+        return self._opensearch.counts(filters, self._tail)
 
     def nodes(self, filters: Filters, limit: int) -> list[Node]:
         return self._opensearch.nodes(filters, limit, self._tail)

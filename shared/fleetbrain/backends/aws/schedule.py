@@ -38,9 +38,6 @@ class CloudSchedule(Schedule):
             return Indexed(False, [f"stored, but searches will see it only once the indexer has: {error}"])
         return Indexed(False, [])
 
-    def is_far_behind(self) -> bool:
-        return not self._cloud.index.reader().is_mostly_embedded()
-
     def backlog(self) -> int:
         queue = self._cloud.queue
         return queue.backlog() if queue else 0

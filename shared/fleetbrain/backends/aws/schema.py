@@ -13,7 +13,7 @@ import numpy as np
 from fleetbrain.backends.aws import term_counts
 from fleetbrain.backends.aws.opensearch import BULK_BYTES, Action
 from fleetbrain.core.entry import Entry
-from fleetbrain.core.filters import Filters
+from fleetbrain.core.filters import LIBRARY, Filters, library_facets
 from fleetbrain.core.limits import dump_json
 from fleetbrain.core.ports import Body, Chunk, Floats
 from fleetbrain.core.times import to_epoch
@@ -61,6 +61,11 @@ def where(filters: Filters) -> list[Body]:
     clauses: list[Body] = [{"term": {"facets": facet}} for facet in filters.facets]
     if not filters.include_inactive:
         clauses.append({"range": {"active_until": {"gt": time.time()}}})
+    if filters.access:
+        readable: list[Body] = [{"terms": {"facets": library_facets(filters.access)}}]
+        if filters.access.read_shared:
+            readable.append({"bool": {"must_not": {"prefix": {"facets": LIBRARY}}}})
+        clauses.append({"bool": {"should": readable, "minimum_should_match": 1}})
     if filters.path_prefix:
         clauses.append({"prefix": {"path": filters.path_prefix[:_PATH_CHARS]}})
     if period := {end: at for end, at in (("gte", filters.since), ("lte", filters.until)) if math.isfinite(at)}:

@@ -101,6 +101,9 @@ class S3Store:
                 in_parallel(self._destroy, [v for page in pages for v in page.get("Versions", ()) if not v["IsLatest"]])
                 in_parallel(self._destroy, [marker for page in pages for marker in page.get("DeleteMarkers", ())])
 
+    def damage(self) -> list[str]:
+        return []  # S3 checks its own.
+
     def batch(self) -> AbstractContextManager[object]:
         return nullcontext()
 

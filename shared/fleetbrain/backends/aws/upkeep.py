@@ -16,6 +16,7 @@ from fleetbrain.backends.aws.feed import START
 from fleetbrain.backends.aws.snapshots import PARTIAL, WHOLE, Described, scratch_file
 from fleetbrain.backends.sqlite.copy import Copy
 from fleetbrain.core.feed import Position
+from fleetbrain.core.filters import Filters
 from fleetbrain.indexing.changes import Cursor, next_page
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Upkeep:
         if (
             may_have_shrunk
             and state.outgrown_at
-            and self._cloud.opensearch.counts([]).chunks < _SHRUNK * state.outgrown_at
+            and self._cloud.opensearch.counts(Filters(), []).chunks < _SHRUNK * state.outgrown_at
         ):
             self._followers.change(outgrown_at=None)
             return self._renew_snapshot(must_stop, patient=True)

@@ -20,7 +20,7 @@ class SqliteBackend:
         self.feed = SqliteFeed(self.database, self.ledger)
 
     def schedule(self, indexer: Indexer) -> Schedule:
-        return Schedule(indexer)
+        return Schedule(indexer, self.database.path)
 
     def close(self) -> None:
         self.database.close()

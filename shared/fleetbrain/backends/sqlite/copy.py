@@ -59,10 +59,19 @@ class Copy(SqliteBackend):
                     scrub |= self._put(entry)
                 self.index.replace(page.model, page.entries)
                 self.note(cursor=page.cursor.to_json(), scrub=scrub or self.state.get("scrub", False))
-        if self.state.get("scrub"):  # Stored with the page, so that a crash does not leave the text behind.
+        self._scrub()
+        return True
+
+    def empty(self) -> None:
+        """Leave no byte of the brain in the file. Queued writes stay."""
+        with self.database.write():
+            self.note(cursor=None, as_of=None, scrub=self._clear() or self.state.get("scrub", False))
+        self._scrub()
+
+    def _scrub(self) -> None:
+        if self.state.get("scrub"):  # Stored with the change, so that a crash does not leave the text behind.
             self.store.shred([])
             self.note(scrub=False)
-        return True
 
     def _put(self, entry: Entry) -> bool:
         """Returns whether the file must be scrubbed of it."""
@@ -76,6 +85,7 @@ class Copy(SqliteBackend):
         """Returns whether there was anything."""
         with self.database.write() as db:
             had_entries = db.execute("DELETE FROM documents WHERE key GLOB 'entries/*'").rowcount > 0
+            db.execute("DELETE FROM documents WHERE key GLOB 'collections/*' OR key GLOB 'history/*'")
             for table in _INDEX_TABLES:
                 db.execute(f"DELETE FROM {table}")
             # A new generation makes running searches load the index afresh.

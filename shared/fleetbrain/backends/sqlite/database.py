@@ -160,7 +160,10 @@ class Database:
             case sqlite3.SQLITE_NOTADB:
                 return self._foreign()
             case sqlite3.SQLITE_CORRUPT:
-                return Invalid(f"{self.path} is damaged or truncated ({error}); restore it from a backup or an export")
+                return Invalid(
+                    f"{self.path} is damaged or truncated ({error}); restore it from a backup, "
+                    "or save what is left with `fleetbrain export --salvage`"
+                )
             case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
                 return Forbidden(
                     f"{self.path} or its folder is read-only ({error}); fix its permissions, or use a copy"

@@ -3,7 +3,8 @@
 import math
 import time
 
-from fleetbrain.core.filters import Filters
+from fleetbrain.core.filters import LIBRARY, Filters, library_facets
+from fleetbrain.core.limits import dump_json
 
 
 def where(filters: Filters) -> tuple[str, list[object]]:
@@ -12,6 +13,11 @@ def where(filters: Filters) -> tuple[str, list[object]]:
     if not filters.include_inactive:
         clauses.append(("active_until > ?", time.time()))
     clauses += [("row IN (SELECT row FROM facets WHERE facet = ?)", facet) for facet in filters.facets]
+    if filters.access:
+        readable = "row IN (SELECT row FROM facets WHERE facet IN (SELECT value FROM json_each(?)))"
+        if filters.access.read_shared:
+            readable = f"({readable} OR row NOT IN (SELECT row FROM facets WHERE facet GLOB '{LIBRARY}*'))"
+        clauses.append((readable, dump_json(library_facets(filters.access))))
     if filters.path_prefix:
         clauses.append(("instr(path, ?) = 1", filters.path_prefix))
     if filters.since > -math.inf:

@@ -91,8 +91,16 @@ class SqliteIndex:
         with self._database.read() as db:
             return [entry_id for (entry_id,) in db.execute(query, (*parameters, limit, offset))]
 
-    def counts(self) -> Counts:
-        condition, parameters = where(Filters())
+    def unembedded(self, filters: Filters) -> int:
+        if not self.pending(1):
+            return 0
+        condition, parameters = where(filters)
+        with self._database.read() as db:
+            query = f"SELECT count(*) FROM pending JOIN cards USING (entry_id) WHERE {condition}"
+            return int(db.execute(query, parameters).fetchone()[0])
+
+    def counts(self, filters: Filters) -> Counts:
+        condition, parameters = where(filters)
         with self._database.read() as db:
 
             def by(name: str) -> dict[str, int]:

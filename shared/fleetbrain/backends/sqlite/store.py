@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 
+from fleetbrain.backends.sqlite.damage import damage_of
 from fleetbrain.backends.sqlite.database import Database
 from fleetbrain.backends.sqlite.keyword_writer import write_keywords
 from fleetbrain.core.documents import decode, encode
@@ -68,6 +69,9 @@ class SqliteStore:
         with self._database.write() as db:
             db.execute("INSERT INTO terms (terms) VALUES ('optimize')")  # FTS5 keeps deleted terms until it merges.
         self._database.vacuum()
+
+    def damage(self) -> list[str]:
+        return damage_of(self._database)
 
     def batch(self) -> AbstractContextManager[object]:
         return self._database.write()

@@ -12,8 +12,8 @@ from fleetbrain.core.errors import Invalid
 from fleetbrain.core.limits import check_data
 from fleetbrain.entries import read
 from fleetbrain.services import Services
-from fleetbrain.sync.engine import SyncReport
 from fleetbrain.sync.local import IndexOptions, LocalSource, index_sources
+from fleetbrain.sync.reading import SyncReport
 from fleetbrain.wiring import open_services
 
 

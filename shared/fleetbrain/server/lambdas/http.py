@@ -8,7 +8,9 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from mangum import Mangum
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from fleetbrain import environment
 from fleetbrain.auth.gate import Gate
+from fleetbrain.auth.sign_in import CLIENT_HOSTS, SignIn
 from fleetbrain.core import limits
 from fleetbrain.core.errors import Forbidden, Invalid, NotFound, Unauthorized, Unavailable
 from fleetbrain.server.call import SCOPE_KEY, SECONDS_KEY, Call
@@ -28,7 +30,9 @@ def http_handler(only_tool: str | None = None) -> runtime.Handler:
     @cache
     def adapter() -> Mangum:
         services = runtime.services()
-        return Mangum(_leaving_call(create_app(services, Gate(services.store), only_tool)), lifespan="off")  # type: ignore[arg-type]
+        sign_in = SignIn(client_hosts=environment.client_hosts() or CLIENT_HOSTS, deployed=True)
+        app = create_app(services, Gate(services.store), only_tool, sign_in=sign_in)
+        return Mangum(_leaving_call(app), lifespan="off")  # type: ignore[arg-type]
 
     def handler(event: runtime.Event, context: LambdaContext) -> runtime.Event:
         if event == runtime.SCHEDULED:

@@ -1,0 +1,52 @@
+"""The record, a page at a time. One entry's history may be larger than any reply, so a page is a run of versions."""
+
+import time
+from dataclasses import asdict
+from itertools import islice
+
+from pydantic import BaseModel
+
+from fleetbrain.arguments import Label
+from fleetbrain.core import limits, settings
+from fleetbrain.core.documents import batched, scan
+from fleetbrain.core.entry import Caller, Entry
+from fleetbrain.core.parallel import in_parallel
+from fleetbrain.core.ports import Body
+from fleetbrain.services import Services
+from fleetbrain.sync import collections
+
+_SCANNED = 1_000
+_READ_AT_ONCE = 32
+_PAGE_BYTES = 3 * limits.MIB
+_PAGE_SECONDS = 8
+
+
+class ExportRequest(BaseModel):
+    after: Label = ""
+    """An entry id. With `/N`, the page starts at that entry, after its version N."""
+
+
+def export_page(services: Services, caller: Caller, request: ExportRequest) -> Body:
+    """Each entry's versions come oldest first. The first page also has the settings and the collections."""
+    page: Body = {}
+    if not request.after:
+        stored, _ = services.store.get(settings.KEY) or ({}, None)
+        page["settings"] = asdict(services.settings) | stored
+        page["collections"] = sorted(scan(services.store, collections.PREFIX), key=lambda each: each["name"])
+    ledger, (after, _, number) = services.ledger, request.after.partition("/")
+    entry_ids = list(islice(ledger.ids(after), _SCANNED))
+    last = entry_ids[-1] if len(entry_ids) == _SCANNED else None
+
+    def versions_of(entry: Entry) -> list[Entry]:
+        sent = int(number) if entry.entry_id == after and number.isdecimal() else 0
+        return [each for each in (*(ledger.past(entry) if entry.version > 1 else ()), entry) if each.version > sent]
+
+    rows, room, until = list[Body](), _PAGE_BYTES, time.monotonic() + _PAGE_SECONDS
+    for batch in batched([after, *entry_ids] if number else entry_ids, _READ_AT_ONCE):
+        for versions in in_parallel(versions_of, ledger.get_many(batch), services.store.concurrency):
+            for version in versions:
+                room -= len(limits.dump_json(row := version.to_json()).encode())
+                if rows and (room < 0 or time.monotonic() > until):
+                    return page | {"versions": rows, "next": f"{rows[-1]['entry_id']}/{rows[-1]['version']}"}
+                rows.append(row)
+    return page | {"versions": rows, "next": last}
