@@ -50,6 +50,8 @@ _UNUSED = (
     *(f"pillow.libs/lib{name}*" for name in ("avif", "brotli", "freetype", "harfbuzz", "lcms2", "png", "webp")),
     "pygments",
     "rich",
+    "tomlkit",
+    "tree_sitter*",
     "watchfiles",
     "*.dist-info/RECORD",
     "*.dist-info/sboms",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 OWN_FUNCTION = ("search_brain", "get_entry", "search_by_category", "ingest_fragment")
 """The tools that have one. The function `tools` serves the rest."""
 
-_ALWAYS_READ = ("cloud", "settings", "keys/*", "grants/*", "entries/*")
+_ALWAYS_READ = ("cloud", "settings", "keys/*", "grants/*", "entries/*", "feedback/*")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,17 +44,18 @@ _FOLLOWED = ("followers", "feed/*", "snapshots/*", "vectors/*")
 _ANNOUNCING = ("feed/*", "waiting/*")
 _SYNCING = ("collections/*", "members/*", "settings")
 """An import adds its categories to the settings."""
+_VOTING = ("feedback/*", "review/*", "usage/*", "wordings/*")
 _SIGNING_IN = ("grants/*", "seal")
 _PURGED = ("entries/*", "history/*", "vectors/*")
 
 # Every writer of entries may destroy history: one that loses a race with a purge must take back what it copied there.
 RIGHTS = {
-    "search_brain": Rights(reads=_FOLLOWED, writes=("gaps/*",), index=_SEARCH),
+    "search_brain": Rights(reads=("history/*", *_FOLLOWED), writes=("gaps/*",), index=_SEARCH),
     "get_entry": Rights(reads=("history/*", "purges/*")),
-    "search_by_category": Rights(reads=_FOLLOWED, index=_SEARCH),
+    "search_by_category": Rights(reads=("history/*", *_FOLLOWED), index=_SEARCH),
     "ingest_fragment": Rights(
         reads=_FOLLOWED,
-        writes=("entries/*", "history/*", "claims/*", *_ANNOUNCING),
+        writes=("entries/*", "history/*", "claims/*", "review/*", *_ANNOUNCING),
         deletes=("history/*", "waiting/*"),
         shreds=("history/*",),
         old_versions=("entries/*",),
@@ -62,9 +63,19 @@ RIGHTS = {
     ),
     "tools": Rights(
         reads=("address", *_FOLLOWED),
-        writes=(*_PURGED, "claims/*", "gaps/*", "requests/*", "purges/*", *_ANNOUNCING, *_SYNCING, *_SIGNING_IN),
-        deletes=(*_PURGED, "members/*", "purges/*", "snapshots/*", "waiting/*"),
-        shreds=(*_PURGED, "claims/*", "gaps/*", "snapshots/*"),
+        writes=(
+            *_PURGED,
+            "claims/*",
+            "gaps/*",
+            "requests/*",
+            "purges/*",
+            *_ANNOUNCING,
+            *_SYNCING,
+            *_SIGNING_IN,
+            *_VOTING,
+        ),
+        deletes=(*_PURGED, "feedback/*", "members/*", "purges/*", "review/*", "snapshots/*", "waiting/*"),
+        shreds=(*_PURGED, "claims/*", "feedback/*", "gaps/*", "snapshots/*"),
         old_versions=("entries/*",),
         index=_SEARCH,
     ),

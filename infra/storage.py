@@ -14,7 +14,18 @@ WATCHED = ("entries/", "sources/")
 
 _RECEIVES = 15  # With the indexer's backoff, about an hour and three quarters of failing.
 _KEPT_DAYS = 30
-_CHURNING = ("claims/", "gaps/", "grants/", "requests/", "receipts/", "vectors/", "followers", "waiting/", "snapshots/")
+_CHURNING = (
+    "claims/",
+    "gaps/",
+    "grants/",
+    "usage/",
+    "requests/",
+    "receipts/",
+    "vectors/",
+    "followers",
+    "waiting/",
+    "snapshots/",
+)
 
 
 class StorageStack(Stack):

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from fleetbrain import environment
 from fleetbrain.backends.sqlite.backend import SqliteBackend
+from fleetbrain.core import meter
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL, load_embedder
 from fleetbrain.services import Services
 from tests.fakes import FakeEmbedder
@@ -37,6 +38,10 @@ def _own_folders(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("FLEETBRAIN_TARGET", str(folder / "default.db"))
     monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
+    yield
+    for each in list(meter.OPEN):  # Or its timer would write in the middle of another test.
+        each.take()
 
 
 @pytest.fixture(scope="session")

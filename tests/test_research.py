@@ -1,7 +1,6 @@
 """`brain_first`, and the example that uses it."""
 
 import asyncio
-import re
 import subprocess
 import sys
 import time
@@ -58,15 +57,14 @@ def test_a_brain_that_is_down_does_not_cost_the_answer(local, monkeypatch, caplo
     assert "the store is down" in caplog.text
 
 
-def test_the_example_reports_the_searches_that_the_brain_saved():
-    shown = subprocess.run(
-        [sys.executable, ROOT / "examples" / "fleet.py"], capture_output=True, text=True, check=True
-    ).stdout
-    without, shared, wrong = (
-        int(re.search(rf"{name}: +(\d+)", shown)[1]) for name in ("without a brain", "with the brain", "wrong answers")
-    )
-    assert shared < without / 2
-    assert wrong == 0
+@pytest.mark.slow
+def test_the_example_reports_the_searches_saved_and_the_wrong_answers():
+    shown = subprocess.check_output([sys.executable, ROOT / "examples" / "fleet.py", "--questions", "300"], text=True)
+    alone, cache, _, brain = ([int(each) for each in line.split()[-3:]] for line in shown.splitlines()[1:])
+    assert alone == [300, 0, 0]
+    assert (sum(cache), sum(brain)) == (300, 300)
+    assert brain[1] >= 0.8 * cache[1]
+    assert brain[2] < cache[2]
 
 
 def test_a_near_miss_goes_to_the_web(brain):

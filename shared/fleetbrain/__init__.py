@@ -20,12 +20,14 @@ if TYPE_CHECKING:
     )
     from fleetbrain.research import Answer, brain_first
     from fleetbrain.results import (
+        Accepted,
         Bridge,
         Claim,
         Connections,
         Deleted,
         Edge,
         Entry,
+        Feedback,
         Gap,
         GraphStats,
         Hit,
@@ -34,15 +36,19 @@ if TYPE_CHECKING:
         Ingested,
         Neighbour,
         Released,
+        Review,
         Route,
         Similar,
         Stats,
+        Usage,
+        UsageCounts,
         Verdict,
         Version,
     )
 
 __version__ = "1.0.0"
 __all__ = [
+    "Accepted",
     "Answer",
     "Brain",
     "BrainError",
@@ -53,6 +59,7 @@ __all__ = [
     "Deleted",
     "Edge",
     "Entry",
+    "Feedback",
     "Forbidden",
     "Gap",
     "GraphStats",
@@ -65,12 +72,15 @@ __all__ = [
     "NotFound",
     "RateLimited",
     "Released",
+    "Review",
     "Route",
     "Similar",
     "Stats",
     "TooLarge",
     "Unauthorized",
     "Unavailable",
+    "Usage",
+    "UsageCounts",
     "Verdict",
     "Version",
     "brain_first",

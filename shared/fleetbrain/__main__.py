@@ -1,3 +1,3 @@
-from fleetbrain.cli.main import main
+from fleetbrain.cli.start import main
 
 main()

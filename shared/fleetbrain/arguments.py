@@ -27,6 +27,7 @@ class Scoping(TypedDict, total=False):
     library: Label | None
     source_ship: Label | None
     agent_id: Label | None
+    touched_by: Label | None
     since: Label | None
     until: Label | None
     metadata: dict[str, str | int | float | bool] | None

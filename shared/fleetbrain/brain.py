@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack, cast
 
 from fleetbrain import environment, results
 from fleetbrain.admin.stats import stats
+from fleetbrain.admin.usage import usage
 from fleetbrain.arguments import (
     Address,
     Changes,
@@ -31,6 +32,7 @@ from fleetbrain.arguments import (
 from fleetbrain.auth.view import seen_by
 from fleetbrain.core.entry import Caller, Scope
 from fleetbrain.core.errors import Invalid
+from fleetbrain.core.votes import Outcome, with_renewals
 from fleetbrain.entries import read
 from fleetbrain.entries.retries import with_key
 from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode
@@ -128,7 +130,10 @@ class Brain:
         claimed), hits and the next step. On weak or missing you hold a 10-minute claim, so that other agents wait."""
         from fleetbrain.search.search_first import search_first
 
-        return search_first(self._services, self._caller, query, filters, limit=limit, claim=claim, literal=literal)
+        verdict = search_first(self._services, self._caller, query, filters, limit=limit, claim=claim, literal=literal)
+        if claim or verdict.verdict != "claimed":  # Looking in on someone's claim is not asking again.
+            self._services.meter.count(self._caller, verdict.verdict, filters.get("library"))
+        return verdict
 
     @tool("read")
     def search_brain(
@@ -204,6 +209,8 @@ class Brain:
         """Read a whole entry, by entry_id or by collection and id. For long text, pass a hit's offset and max_chars,
         then follow next_offset."""
         entry = read.find_entry(self._services, entry_id, collection, id, version)
+        if version is None:
+            [entry] = with_renewals(self._services.store, [entry])
         return read.whole(entry, offset, max_chars)
 
     @tool("read")
@@ -283,6 +290,35 @@ class Brain:
         from fleetbrain.entries.edit import restore
 
         return restore(self._services, self._caller, entry_id, version)
+
+    @tool("write")
+    def give_feedback(
+        self, entry_id: Label, outcome: Outcome, *, query: Question | None = None, note: Query | None = None
+    ) -> results.Feedback:
+        """Say what became of an entry that you used. wrong and outdated warn everyone; not_an_answer means that it is
+        no answer to query. Pass your question as query: you then get the claim on it."""
+        from fleetbrain.feedback.give import give_feedback
+
+        return give_feedback(self._services, self._caller, entry_id, outcome, query, note)
+
+    @tool("write", operator=True)
+    def accept_both(self, entry_id: Label, other_id: Label) -> results.Accepted:
+        """Say that two entries which seem to conflict are both true. It holds until either's text changes."""
+        from fleetbrain.feedback.give import accept_both
+
+        return accept_both(self._services, self._caller, entry_id, other_id)
+
+    @tool("read", operator=True)
+    def get_review(self, limit: Limit = 20) -> list[results.Review]:
+        """List the entries that need a person: disputed ones, then conflicts, then stale ones."""
+        from fleetbrain.feedback.review import review
+
+        return review(self._services, limit)
+
+    @tool("read", operator=True)
+    def get_usage(self, since: Label = "30d") -> results.Usage:
+        """Count verdicts and feedback, in all, by agent and by day."""
+        return usage(self._services, since)
 
     @tool("write", operator=True)
     def release_claim(self, claim_id: Label) -> results.Released:

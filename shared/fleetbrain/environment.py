@@ -16,6 +16,10 @@ def target() -> str:
     return _first("FLEETBRAIN_TARGET", "SP_CLOUD_UB_URL") or str(platformdirs.user_data_path("fleetbrain") / "brain.db")
 
 
+def names_target() -> bool:
+    return _first("FLEETBRAIN_TARGET", "SP_CLOUD_UB_URL") is not None
+
+
 def replica() -> str | None:
     return _first("FLEETBRAIN_REPLICA")
 

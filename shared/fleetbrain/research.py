@@ -13,7 +13,7 @@ from fleetbrain.brain import Brain
 from fleetbrain.core.errors import BrainError, NoBrain, RateLimited, Unavailable, Unreachable
 from fleetbrain.core.limits import LABEL_CHARS, QUESTION_CHARS
 from fleetbrain.readers.web_results import address_in, as_text, is_empty, is_notice
-from fleetbrain.results import Verdict
+from fleetbrain.results import Entry, Verdict
 from fleetbrain.retrieval.pasted import telling_part
 from fleetbrain.search.questions import kept_part
 
@@ -140,15 +140,27 @@ class _Research:
                 verdict = self.brain.search_first(question, library=self.library)
         return verdict
 
+    def _settle(self, question: str, text: str, doubted: list[Entry], fields: dict[str, Any]) -> str | None:
+        """The web's answer confirms the entry that has its text, whose id is returned, and corrects the others."""
+        same = next((each for each in doubted if each.content == text), None)
+        others = [each for each in doubted if each is not same]
+        # Only what was stored from the web is replaced. A person's note is reported, for a person to judge.
+        if not same and (own := next((each for each in others if each.source == "web"), None)):
+            fields["supersedes"] = own.entry_id
+            others.remove(own)
+        for other in others:
+            self.brain.give_feedback(other.entry_id, "outdated", note="A web search now gives another answer.")
+        return self.brain.give_feedback(same.entry_id, "helped", query=question).entry_id if same else None
+
     def _store(self, question: str, text: str, address: str | None, verdict: Verdict | None) -> str | None:
         fields: dict[str, Any] = {"library": self.library, "review_after": self.review_after, "source_url": address}
         try:
-            if (
-                verdict
-                and verdict.reason == "stale"
-                and (old := self.brain.get_entry(verdict.results[0].entry_id)).content != text
-            ):
-                fields["supersedes"] = old.entry_id
+            if verdict and verdict.reason in ("stale", "disputed", "conflict"):
+                hits = verdict.results[: 2 if verdict.reason == "conflict" else 1]
+                if confirmed := self._settle(
+                    question, text, [self.brain.get_entry(it.entry_id) for it in hits], fields
+                ):
+                    return confirmed
             stored = self.brain.ingest_fragment(
                 text,
                 title=kept_part(question)[:LABEL_CHARS],

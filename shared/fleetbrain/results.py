@@ -43,6 +43,7 @@ class Hit(Result):
     review_after: Omitted[str] = None
     agent_id: Omitted[str] = None
     differs: Omitted[list[str]] = None
+    confirmations: Omitted[int] = None
 
 
 class Entry(Result):
@@ -73,6 +74,7 @@ class Entry(Result):
     answers: Omitted[list[str]] = None
     supersedes: Omitted[str] = None
     superseded_by: Omitted[str] = None
+    updated_by: Omitted[str] = None
     next_offset: Omitted[int] = None
     warnings: Omitted[list[str]] = None
 
@@ -108,6 +110,7 @@ class Ingested(Result):
     warnings: list[str]
     active: Omitted[bool] = None
     queued: Omitted[bool] = None
+    conflicts: Omitted[list[Similar]] = None
 
 
 class Deleted(Result):
@@ -147,6 +150,50 @@ class Verdict(Result):
 
 class Released(Result):
     released: bool
+
+
+class Feedback(Result):
+    """The entry's standing after a vote. `reports` counts those that nobody has answered yet."""
+
+    entry_id: str
+    confirmations: int
+    reports: int
+    claim: Claim | None
+    next_step: Omitted[str] = None
+
+
+class Review(Result):
+    """An entry that needs a person. `other_id` is the one that it conflicts with."""
+
+    entry_id: str
+    title: str
+    reason: Literal["disputed", "conflict", "stale"]
+    other_id: Omitted[str] = None
+    notes: list[str]
+
+
+class Accepted(Result):
+    entry_id: str
+    other_id: str
+
+
+class UsageCounts(Result):
+    """Each `found` is a web search saved. `misled` counts the three negative outcomes of feedback."""
+
+    asked: int
+    found: int
+    weak: int
+    missing: int
+    claimed: int
+    helped: int
+    misled: int
+
+
+class Usage(UsageCounts):
+    """`days` is by UTC date."""
+
+    agents: dict[str, UsageCounts]
+    days: dict[str, UsageCounts]
 
 
 class Gap(Result):

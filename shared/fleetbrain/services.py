@@ -7,6 +7,7 @@ from fleetbrain.core.access import Access
 from fleetbrain.core.drop_zone import DropZone
 from fleetbrain.core.feed import Feed
 from fleetbrain.core.ledger import Ledger
+from fleetbrain.core.meter import Meter
 from fleetbrain.core.ports import Embedder, Index, Progress, Store
 from fleetbrain.core.settings import Settings
 from fleetbrain.indexing.indexer import Indexer
@@ -43,6 +44,7 @@ class Services:
         self.ledger = Ledger(self.store)
         self.indexer = Indexer(self.ledger, self.index, models, model)
         self.schedule = backend.schedule(self.indexer)
+        self.meter = Meter(self.store)
         self.access: Access | None = None
         """Set in a limited key's view. What is kept from one call for the next must be kept apart by it."""
 
@@ -61,4 +63,5 @@ class Services:
 
     def close(self) -> None:
         self.schedule.close()
+        self.meter.close()
         self.backend.close()

@@ -36,6 +36,9 @@ def teams(site, tmp_path):
         new = brain.ingest_fragment(f"The gateway uses port 443, says the {word}.", supersedes=old, answers=QUESTION)
         claim = brain.search_first(OPEN_QUESTION).claim.claim_id
         brain.search_first(f"When is the {word} fed?")
+        brain.give_feedback(old, "wrong", note=f"The {word} lied.")
+        brain.give_feedback(new.entry_id, "helped", query="which door")
+        site.brain(site.key("root")).update_entry(new.entry_id, review_after="2001-01-01")
         notes = {"Plan.md": f"The plan of the {word}: the gateway. [[Gateway]]", "Gateway.md": f"A {word} gateway."}
         vault = write_files(tmp_path / f"{word}-notes", notes)
         index_sources(site.remote(key), OPERATOR, [LocalSource(vault, IndexOptions())])
@@ -50,10 +53,10 @@ def requests_about(entry_id, claim_id, collection):
     source = {"location": "/notes", "kind": "file", "collection": collection, "adopt": True}
     note = {"id": "Plan.md", "origin": "Plan.md", "fingerprint": "x", "note": {"title": "Plan", "content": "Mine."}}
     tools = {
-        "search_first": [{"query": text} for text in (QUESTION, OPEN_QUESTION, "who approves budgets", entry_id)],
+        "search_first": [{"query": text} for text in (QUESTION, OPEN_QUESTION, "which door", entry_id)],
         "search_brain": [{"query": text, "threshold": 0, "include_inactive": True} for text in ("gateway", entry_id)],
         "search_by_category": [{"category": "knowledge"}, {"category": "knowledge", "query": "gateway port"}],
-        "get_recent": [{"include_inactive": True}, {"collection": collection}],
+        "get_recent": [{"include_inactive": True}, {"collection": collection}, {"touched_by": "root"}],
         "get_entry": [
             {"entry_id": entry_id},
             {"entry_id": entry_id, "version": 1},
@@ -63,6 +66,10 @@ def requests_about(entry_id, claim_id, collection):
         "get_gaps": [{}],
         "get_stats": [{}],
         "whoami": [{}],
+        "get_review": [{}],
+        "get_usage": [{}],
+        "give_feedback": [{"entry_id": entry_id, "outcome": "wrong", "query": QUESTION}],
+        "accept_both": [{"entry_id": entry_id, "other_id": entry_id}],
         "get_connections": [
             {"note": "Plan", "depth": 3},
             {"note": entry_id},
@@ -253,3 +260,59 @@ def test_the_command_line_makes_lists_and_narrows_keys():
     assert run_json("keys", "list") == [narrowed]
     for bad in (["--library", " "], ["--read-shared"], ["--expires", "soon"], ["--expires", "2001-01-01"]):
         run(*create, *bad, status=1)
+
+
+def test_an_answer_goes_where_its_question_was_asked(site):
+    both, root = site.brain(site.key("both", "a", "b")), site.brain(site.key("root"))
+    site.brain(site.key("cy", "b", scope="read")).search_first("Will b buy Hooli?")
+    assert root.get_entry(both.ingest_fragment("In March.", answers="Will b buy Hooli?").entry_id).library == "b"
+    claim = both.search_first("When is the merger announced?").claim.claim_id
+    for blank in (None, ""):
+        with pytest.raises(Invalid, match="library"):
+            root.ingest_fragment("In May.", answers=claim, library=blank)
+    assert root.get_entry(both.ingest_fragment("In May.", answers=claim).entry_id).library == "a"
+
+
+def test_deleting_a_correction_frees_what_it_replaced_in_another_library(site):
+    ada, cy, root = site.brain(site.key("ada", "a")), site.brain(site.key("cy", "b")), site.brain(site.key("root"))
+    old = ada.ingest_fragment("The limit is 5.").entry_id
+    cy.delete_entry(root.ingest_fragment("The limit is 9.", supersedes=old, library="b").entry_id)
+    assert ids(ada.get_recent()) == [old]
+
+
+@pytest.mark.parametrize("over_http", [False, True])
+def test_a_collection_moves_to_a_library_whole(site, tmp_path, over_http):
+    def sync(path, key=None, **options):
+        place = site.remote(key or site.key("root")) if over_http or key else site.services
+        return index_sources(place, OPERATOR, [LocalSource(path, IndexOptions(**options))])
+
+    vault = write_files(
+        tmp_path / "vault", {"a.md": "A.", "early.md": "E.", "late.md": "L.", "r.jsonl": '{"id": 1, "body": "R."}'}
+    )
+    outsider = site.brain(site.key("cy", "b", read_shared=True))
+    sync(vault)
+    late = outsider.get_entry(collection="vault", id="late.md").entry_id
+    (vault / "early.md").unlink()
+    sync(vault)
+    (vault / "late.md").unlink()
+    write_files(vault, {"r.jsonl": "{broken"})
+    sync(vault, library="a")
+    key = site.key("ada", "a")
+    assert (outsider.get_recent(), site.brain(key).get_stats().entries) == ([], 2)
+    with pytest.raises(NotFound):
+        outsider.get_entry(late, version=1)
+    sync(vault, collection="theirs", library="b")
+    assert (site.brain(key).get_stats().entries, outsider.get_stats().collections) == (2, {"theirs": 1})
+    assert sync(write_files(vault, {"early.md": "Back."}), key, adopt=True).added == 1
+    with pytest.raises(Invalid, match="--collection 'vault'"):
+        sync(vault.rename(tmp_path / "renamed"), key, adopt=True)
+
+
+def test_a_teams_vote_on_a_shared_entry_stays_within_the_team(site):
+    ada, cy = (site.brain(site.key(name, name, read_shared=True)) for name in ("ada", "cy"))
+    root = site.brain(site.key("root"))
+    shared = root.ingest_fragment("It uses port 443.", answers=QUESTION).entry_id
+    ada.give_feedback(shared, "wrong", note="Our secret port is 8443.")
+    assert [each.search_first(QUESTION).reason for each in (ada, cy, root)] == ["disputed", None, "disputed"]
+    assert (cy.get_review(), list(cy.get_usage().agents)) == ([], ["cy"])
+    assert "secret" not in site.post(site.key("cy", "cy", read_shared=True), "/feed", {"cursor": None, "most": 9}).text

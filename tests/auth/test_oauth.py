@@ -140,6 +140,14 @@ def test_tokens_and_codes_expire_and_can_be_revoked(site, monkeypatch):
     assert (works(site, tokens), app.refresh(tokens)["error"]) == (False, "invalid_grant")
 
 
+def test_a_client_that_asks_for_less_than_the_keys_scope_gets_that(site):
+    app = App(site)
+    for asked, key, given in (("read", "admin", "read"), ("admin", "write", "write"), ("openid", "write", "write")):
+        form = {**query(app.authorize(scope=asked)), "key": site.key("ada", scope=key)}
+        tokens = app.exchange(query(site.http.post("/oauth/consent", data=form))["code"])
+        assert tokens["scope"] == site.post(tokens["access_token"], "/v1/whoami").json()["scope"] == given
+
+
 def test_a_client_with_a_secret_must_send_it(site):
     app = App(site, token_endpoint_auth_method="client_secret_post")
     code = query(app.consent(site.key("ada")))["code"]
@@ -152,7 +160,9 @@ def test_a_bad_request_is_sent_back_only_to_a_registered_address(site):
     assert app.authorize(redirect_uri="https://elsewhere.example/").status_code == 400
     assert app.authorize(client_id="unknown").status_code == 400
     for bad in ({"code_challenge_method": "plain"}, {"code_challenge": ""}, {"resource": "https://other.example"}):
-        assert query(app.authorize(**bad)).keys() >= {"error", "iss", "state"}
+        assert (app.authorize(**bad).status_code, "error" in app.authorize(**bad).json()) == (400, True)
+        local = App(site, redirect_uris=["http://localhost/cb"]).authorize(redirect_uri="http://localhost/cb", **bad)
+        assert query(local).keys() >= {"error", "iss", "state"}
     assert query(app.consent("", "deny"))["error"] == "access_denied"
     assert site.http.get("/oauth/consent", params={"ticket": app.registered["client_id"]}).status_code == 400
     assert (

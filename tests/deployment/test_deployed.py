@@ -346,15 +346,25 @@ def test_a_team_signs_in_syncs_and_looks_after_its_library_with_only_a_key(cloud
     assert run_json("index", vault)["added"] == 2
     (vault / "b.md").unlink()
     assert run_json("index", vault)["removed"] == 1
+    cloud.store_address()
     page, before, after = sign_in_and_call(cloud.deployed.url, key, "get_recent")
     assert ("Test" in page, [hit["id"] for hit in before + after]) == (True, ["a.md"] * 2)
     assert run_json("ask", "Who buys the rockets?")["verdict"] == "missing"
     assert run_json("pull", "--replica", tmp_path / "replica.db")["entries"] == 1
     wrong = run_json("add", "Acme ships feathers.")["entry_id"]
     run("update", wrong, "--append", "Really.")
-    assert len(run_json("undo", "--agent", "lead", "--since", "1h")["reverted"]) == 1
+    run("add", "Acme ships 5 anvils a day.", "--review-after", "1d")
+    [clash] = run_json("add", "Acme ships 9 anvils a day.")["conflicts"]
+    assert [each["reason"] for each in run_json("review")] == ["conflict"]
+    assert run_json("feedback", clash["entry_id"], "helped", "--query", "daily output")["reports"] == 0
+    assert run_json("ask", "daily output")["verdict"] == "found"
+    assert run_json("get", clash["entry_id"])["review_after"]
+    assert len(run_json("search", "anvils feathers", "--touched-by", "lead", "-t", "0")["results"]) == 4
+    assert run_json("feedback", wrong, "wrong", "--query", "What does Acme ship?")["claim"]
+    assert run_json("usage")["misled"] == 1
+    assert len(run_json("undo", "--agent", "lead", "--since", "1h")["reverted"]) == 3
     run("delete", wrong, "--purge")
     assert "nothing of it remains" in run("get", wrong, status=1).stderr
-    assert run_json("export", tmp_path / "acme.jsonl")["entries"] == 3
-    assert run_json("import", tmp_path / "acme.jsonl", env={"FLEETBRAIN_KEY": root})["unchanged"] == 3
+    assert run_json("export", tmp_path / "acme.jsonl")["entries"] == 5
+    assert run_json("import", tmp_path / "acme.jsonl", env={"FLEETBRAIN_KEY": root})["unchanged"] == 5
     drain(cloud)

@@ -33,6 +33,7 @@ def test_an_entry_comes_back_as_it_was_stored(brain):
         "agent_id": "ada",
         "ss_agent_id": "ada",
         "version": 1,
+        "updated_by": "ada",
         "source_url": "https://example.org/keys",
     }
 

@@ -87,7 +87,7 @@ def test_every_follower_sees_what_was_acknowledged_and_ends_equal_to_the_record(
         for body in [*undelivered, UPKEEP]:
             queued.handle(body)
         queued.drain()
-        assert check(queued.services).ok, "OpenSearch and a fresh copy"
+        assert check(queued.services).faults == [], "OpenSearch and a fresh copy"
         pull()
         record = {entry.entry_id: entry.content for entry in queued.services.ledger if not entry.deleted}
         for brain in (*readers, Brain(replica._local, OPERATOR)):

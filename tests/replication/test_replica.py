@@ -228,7 +228,7 @@ def test_it_starts_again_when_the_file_behind_the_server_is_put_back(home, lapto
         home.ingest_fragment("Walrus xyzzy after the backup.")
         assert laptop.pull().entries == 2
         backup.backup(live)
-    with mock.patch("fleetbrain.entries.ingest.similar", return_value=None):
+    with mock.patch("fleetbrain.entries.ingest.neighbours", return_value=None):
         new = [home.ingest_fragment(f"Walrus {number} after the restore.").entry_id for number in range(3)]
     with laptop.open() as brain:
         assert (set(ids(brain.search_brain("walrus"))), laptop.holds("xyzz")) == ({kept, *new}, False)

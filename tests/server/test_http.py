@@ -76,7 +76,15 @@ def test_every_route_refuses_no_key_a_wrong_key_and_a_revoked_key(server, route)
 
 def test_a_key_can_do_no_more_than_its_scope(server):
     writing = {name for name in TOOLS if post(server, name, "read", json={}).status_code == 403}
-    assert writing == {"ingest_fragment", "update_entry", "delete_entry", "restore_entry", "release_claim"}
+    assert writing == {
+        "ingest_fragment",
+        "update_entry",
+        "delete_entry",
+        "restore_entry",
+        "release_claim",
+        "give_feedback",
+        "accept_both",
+    }
     purge = {
         "entry_id": post(server, "ingest_fragment", json={"content": "To be purged."}).json()["entry_id"],
         "purge": True,

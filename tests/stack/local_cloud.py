@@ -41,6 +41,11 @@ class LocalCloud:
     signers: dict[str, str]
     """The name of each function, by the key id that it signs with."""
 
+    def store_address(self) -> None:
+        """Deploying stores CloudFront's, which leads nowhere here."""
+        with mock.patch.dict(os.environ, isolated_environment(self.endpoint), clear=True):
+            store_address(S3Store(Clients(), bucket_of(self.deployed.target)), self.deployed.url)
+
 
 @contextmanager
 def local_cloud(opensearch_url: str) -> Iterator[LocalCloud]:
@@ -53,9 +58,9 @@ def local_cloud(opensearch_url: str) -> Iterator[LocalCloud]:
         (api,) = client("apigatewayv2", endpoint).get_apis()["Items"]
         api_url = f"{endpoint}/_aws/execute-api/{api['ApiId']}/$default"
         with connections(endpoint) as pool, serve(partial(_forward, pool, api_url)) as url:
-            with mock.patch.dict(os.environ, isolated_environment(endpoint), clear=True):
-                store_address(S3Store(Clients(), bucket_of(deployed.target)), url)
-            yield LocalCloud(replace(deployed, url=url), endpoint, search, signers)
+            cloud = LocalCloud(replace(deployed, url=url), endpoint, search, signers)
+            cloud.store_address()
+            yield cloud
 
 
 def run_deploy(endpoint: str, search_url: str) -> Deployed:

@@ -124,7 +124,7 @@ def test_unreadable_files_are_reported_and_block_nothing(queued, tmp_path):
 
 def test_a_jsonl_file_too_large_for_one_invocation_finishes(queued, monkeypatch):
     monkeypatch.setattr(drop_zone, "_RECORDS_AT_LEAST", 3)
-    monkeypatch.setattr("fleetbrain.sync.engine._BATCH_RECORDS", 2)
+    monkeypatch.setattr("fleetbrain.sync.engine.BATCH_RECORDS", 2)
     monkeypatch.setattr("fleetbrain.backends.aws.drop_zone._BLOCK", 64)
     queued.upload({"c/r.jsonl": records(range(10))})
     queued.handle(event("sources/c/r.jsonl"), seconds_left=0)

@@ -64,11 +64,12 @@ def pages(operator: Operator, after: str | None = "") -> Iterator[Body]:
         after = page["next"]
 
 
-def lineages(read: Iterator[Body]) -> Iterator[list[Body]]:
-    """Each entry's versions, oldest first. One that was purged between two pages keeps only its stub."""
-    for _, group in groupby((row for page in read for row in page["versions"]), lambda row: row["entry_id"]):
-        versions = list(group)
-        yield versions[-1:] if versions[-1].get("purged") else versions
+def lineages(read: Iterator[Body]) -> Iterator[tuple[list[Body], Body]]:
+    """Each entry's versions, oldest first, and its votes. One that was purged between two pages keeps only its stub."""
+    rows = ((row, page["feedback"].get(row["entry_id"])) for page in read for row in page["versions"])
+    for _, group in groupby(rows, lambda each: each[0]["entry_id"]):
+        versions, votes = zip(*group, strict=True)
+        yield ([versions[-1]], {}) if versions[-1].get("purged") else (list(versions), votes[0] or {})
 
 
 def _resumed(operator: Operator, kept: Path) -> Iterator[Body]:
@@ -100,8 +101,9 @@ def _write(operator: Operator, read: Iterator[Body], file: BinaryIO) -> int:
         write({"collection": collection})
         needed.add(formats.COLLECTION.format_of(collection))
     count = 0
-    for count, versions in enumerate(lineages(chain([first], read)), 1):
-        write({"entry": versions[-1], "history": versions[:-1]})
+    for count, (versions, votes) in enumerate(lineages(chain([first], read)), 1):
+        write({"entry": versions[-1], "history": versions[:-1]} | ({"feedback": votes} if votes else {}))
+        needed.add(formats.EXTENSIBLE if votes else formats.FIRST)
         needed.update(map(formats.ENTRY.format_of, versions))
         operator.progress("Exporting", count, None)
     write({"end": count})

@@ -22,7 +22,7 @@ _PROPERTIES = ("title", "entry_id", "subcategory", "library", "lifecycle", "sour
 def export_vault(brain: Services | Operator, folder: Path) -> int:
     """Returns the number of notes. Synced notes keep their paths, so their links keep working."""
     operator = operator_of(brain)
-    present = (Entry.from_json(versions[-1]) for versions in lineages(pages(operator)))
+    present = (Entry.from_json(versions[-1]) for versions, _ in lineages(pages(operator)))
     entries = (entry for entry in present if entry.active)
     taken: set[str] = set()
     try:

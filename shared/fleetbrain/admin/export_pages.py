@@ -7,7 +7,7 @@ from itertools import islice
 from pydantic import BaseModel
 
 from fleetbrain.arguments import Label
-from fleetbrain.core import limits, settings
+from fleetbrain.core import limits, settings, votes
 from fleetbrain.core.documents import batched, scan
 from fleetbrain.core.entry import Caller, Entry
 from fleetbrain.core.parallel import in_parallel
@@ -41,6 +41,9 @@ def export_page(services: Services, caller: Caller, request: ExportRequest) -> B
         sent = int(number) if entry.entry_id == after and number.isdecimal() else 0
         return [each for each in (*(ledger.past(entry) if entry.version > 1 else ()), entry) if each.version > sent]
 
+    keys = islice(services.store.keys(votes.PREFIX, votes.PREFIX + after), _SCANNED)
+    with_votes = {key.removeprefix(votes.PREFIX) for key in keys}
+    page["feedback"] = {}
     rows, room, until = list[Body](), _PAGE_BYTES, time.monotonic() + _PAGE_SECONDS
     for batch in batched([after, *entry_ids] if number else entry_ids, _READ_AT_ONCE):
         for versions in in_parallel(versions_of, ledger.get_many(batch), services.store.concurrency):
@@ -48,5 +51,8 @@ def export_page(services: Services, caller: Caller, request: ExportRequest) -> B
                 room -= len(limits.dump_json(row := version.to_json()).encode())
                 if rows and (room < 0 or time.monotonic() > until):
                     return page | {"versions": rows, "next": f"{rows[-1]['entry_id']}/{rows[-1]['version']}"}
+                if version.entry_id in with_votes and version.entry_id not in page["feedback"]:
+                    [page["feedback"][version.entry_id]] = votes.stored_votes(services.store, [version.entry_id])
+                    room -= len(limits.dump_json(page["feedback"][version.entry_id]).encode())
                 rows.append(row)
     return page | {"versions": rows, "next": last}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from fleetbrain.admin.export import is_export
-from fleetbrain.admin.import_batches import Outcome, fingerprint, reason_of, validated, versions_of
+from fleetbrain.admin.import_batches import Outcome, checked_votes, fingerprint, reason_of, validated, versions_of
 from fleetbrain.admin.operations import operator_of
 from fleetbrain.core import limits
 from fleetbrain.core.documents import batched
@@ -28,6 +28,11 @@ class SettingsLine(NamedTuple):
     body: Body
 
 
+class VotesLine(NamedTuple):
+    entry_id: str
+    body: Body
+
+
 class CollectionLine(NamedTuple):
     body: Body
 
@@ -44,30 +49,49 @@ class ImportReport:
 def import_brain(brain: Services | Operator, path: Path) -> ImportReport:
     """The whole file is checked before anything is written. Nothing that the brain already holds is overwritten."""
     operator, report = operator_of(brain), ImportReport()
-    total, settings, collections = 0, {}, []
+    total, settings, collections, has_votes = 0, {}, [], False
     for line in _read(path):
         if isinstance(line, SettingsLine):
             settings = line.body
         elif isinstance(line, CollectionLine):
             collections.append(line.body)
+        elif isinstance(line, VotesLine):
+            has_votes = True
         else:
             total += 1
     operator.operate("admin/import", {"settings": settings})
     for some in batched(collections, _VERSIONS_IN_A_BATCH):
         operator.operate("admin/import", {"collections": some})
     outcomes: dict[str, Outcome] = {}
-    for batch in _batches(line for line in _read(path) if isinstance(line, list)):
+    too_large: list[str] = []
+
+    def sendable(versions: list[Entry]) -> bool:
+        if isinstance(brain, Services) or max(_size(each.to_json()) for each in versions) <= _BATCH_BYTES:
+            return True
+        too_large.append(versions[0].entry_id)
+        return False
+
+    for batch in _batches(line for line in _read(path) if isinstance(line, list) and sendable(line)):
         reply = operator.operate("admin/import", {"lineages": batch})
         for part, outcome in zip(batch, reply["outcomes"], strict=True):
             entry_id = part["versions"][0]["entry_id"]
             outcomes[entry_id] = min(outcome, outcomes.get(entry_id, outcome), key=get_args(Outcome).index)
         report.warnings += [each for each in reply["warnings"] if each not in report.warnings]
         operator.progress("Importing", len(outcomes), total)
+    for line in _read(path) if has_votes else ():
+        if isinstance(line, VotesLine) and outcomes.get(line.entry_id, "skipped") != "skipped":
+            operator.operate("admin/import", {"feedback": {line.entry_id: line.body}})
     counts = Counter(outcomes.values())
     report.added, report.updated, report.unchanged = counts["added"], counts["updated"], counts["unchanged"]
     reason = "this brain has another history under that id, and keeps it"
     report.skipped = [{"path": name, "reason": reason} for name, outcome in outcomes.items() if outcome == "skipped"]
+    reason = "a version is too large for a request; import it into the file or the bucket"
+    report.skipped += [{"path": name, "reason": reason} for name in too_large]
     return report
+
+
+def _size(version: Body) -> int:
+    return len(limits.dump_json(version).encode()) + 100
 
 
 def _batches(entries: Iterator[list[Entry]]) -> Iterator[list[Body]]:
@@ -75,7 +99,7 @@ def _batches(entries: Iterator[list[Entry]]) -> Iterator[list[Body]]:
     batch, count, size = list[Body](), 0, 0
     for versions in entries:
         bodies = [each.to_json() for each in versions]
-        sizes = [len(limits.dump_json(each).encode()) + 100 for each in bodies]
+        sizes = list(map(_size, bodies))
         if batch and (count + len(bodies) > _VERSIONS_IN_A_BATCH or size + sum(sizes) > _BATCH_BYTES):
             yield batch
             batch, count, size = [], 0, 0
@@ -90,7 +114,7 @@ def _batches(entries: Iterator[list[Entry]]) -> Iterator[list[Body]]:
         yield batch
 
 
-def _read(path: Path) -> Iterator[SettingsLine | CollectionLine | list[Entry]]:
+def _read(path: Path) -> Iterator[SettingsLine | CollectionLine | VotesLine | list[Entry]]:
     number, entries, ended = 0, 0, False
     try:
         if not is_export(path):
@@ -111,9 +135,11 @@ def _read(path: Path) -> Iterator[SettingsLine | CollectionLine | list[Entry]]:
                         yield SettingsLine(validated(Settings, body))
                     case {"collection": body}:
                         yield CollectionLine(validated(Collection, body))
-                    case {"entry": body, "history": list(past)}:
+                    case {"entry": body, "history": list(past), **more}:
                         entries += 1
                         yield versions_of([*past, body])
+                        if isinstance(votes := more.get("feedback"), dict):
+                            yield VotesLine(body["entry_id"], checked_votes(votes))
                     case {"end": int(count)}:
                         ended = count == entries
                     case other:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from fleetbrain.core import settings
+from fleetbrain.core import settings, votes
 from fleetbrain.core.documents import amend
 from fleetbrain.core.entry import Caller, Entry
 from fleetbrain.core.errors import Forbidden, Invalid, shown
@@ -33,6 +33,8 @@ class ImportRequest(BaseModel):
     settings: Body | None = None
     collections: list[Body] = []
     lineages: list[Lineage] = []
+    feedback: dict[str, dict[str, Body]] = {}
+    """Votes, by the id of an entry that has been imported."""
 
 
 def import_batch(services: Services, caller: Caller, request: ImportRequest) -> Body:
@@ -42,6 +44,7 @@ def import_batch(services: Services, caller: Caller, request: ImportRequest) -> 
         imported = request.settings and validated(Settings, request.settings)
         owned = [validated(Collection, each) for each in request.collections]
         lineages = [(versions_of(each.versions), each.follows) for each in request.lineages]
+        feedback = {name: checked_votes(rows) for name, rows in request.feedback.items()}
     except ValueError as error:
         raise Invalid(f"this is no part of an export ({reason_of(error)})") from None
     services.store.create()
@@ -51,6 +54,8 @@ def import_batch(services: Services, caller: Caller, request: ImportRequest) -> 
         for collection in owned:
             services.store.put(collection_key(collection["name"]), collection, None)
         outcomes = [_restore(services, *each) for each in lineages]
+        for entry in services.ledger.get_many(list(feedback)):
+            _merge_votes(services, entry, feedback[entry.entry_id])
     pending = set(services.index.pending()) if "unchanged" in outcomes else set()  # from a run that was cut off
     entries = [
         versions[-1]
@@ -85,6 +90,19 @@ def versions_of(bodies: list[Any]) -> list[Entry]:
     return versions
 
 
+def checked_votes(rows: Body) -> Body:
+    checked = {name: validated(votes.Vote, row) for name, row in rows.items()}
+    for row in checked.values():
+        if not all(len(row[name]) == 2 for name in ("renews", "other") if name in row):
+            raise ValueError("a vote is not whole")
+        try:
+            for moment in row.get("renews", ()):
+                parse_time(moment, "the time")
+        except Invalid as error:
+            raise ValueError(error) from None
+    return checked
+
+
 def validated(kind: type, body: Any) -> Body:
     """The document with the fields of `kind` checked. Those of a later release pass as they are."""
     checked = vars(_adapter(kind).validate_python(body))
@@ -106,6 +124,15 @@ def _restore(services: Services, versions: list[Entry], follows: str | None) -> 
     if (present in past if present else not follows) and services.ledger.restore(entry, past, present):
         return "updated" if present else "added"
     return "skipped"
+
+
+def _merge_votes(services: Services, entry: Entry, imported: Body) -> None:
+    def edit(body: Body) -> Body:
+        return body | {name: row for name, row in imported.items() if name not in body or row["at"] > body[name]["at"]}
+
+    if not entry.purged:
+        votes.change(services.store, entry.entry_id, edit)
+        services.feed.append([entry.entry_id])
 
 
 def _merge_settings(services: Services, imported: Body) -> None:

@@ -6,11 +6,12 @@ A key's grants are rows of one document, so they are bounded, and one compare-an
 import re
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fleetbrain.auth.keys import Key, hashed, key_by_id
 from fleetbrain.core.documents import amend
+from fleetbrain.core.entry import SCOPES
 from fleetbrain.core.errors import Unauthorized
 from fleetbrain.core.ports import Body, Store
 
@@ -41,10 +42,16 @@ def allow(store: Store, key: Key, request: Body) -> str:
     """Returns the code. `request` is what the client asked for, and comes back from `request_of`."""
     grant_id = secrets.token_hex(6)
     code = _token("c", key.key_id, grant_id)
-    grant = {"request": request, "next": hashed(code), "spent": [], "until": time.time() + CODE_SECONDS}
+    grant = {
+        "request": request,
+        "next": hashed(code),
+        "spent": [],
+        "used": time.time(),
+        "until": time.time() + CODE_SECONDS,
+    }
 
     def edit(body: Body) -> Body:
-        standing = sorted((row["until"], name) for name, row in body.items() if row["until"] > time.time())
+        standing = sorted((row["used"], name) for name, row in body.items() if row["until"] > time.time())
         return {name: body[name] for _, name in standing[-(_GRANTS_OF_A_KEY - 1) :]} | {grant_id: grant}
 
     amend(store, _key(key.key_id), edit)
@@ -74,11 +81,13 @@ def exchange(store: Store, token: str) -> Tokens | None:
             "access_until": time.time() + ACCESS_SECONDS,
             "next": hashed(tokens.refresh),
             "spent": [*grant["spent"], grant["next"]][-_REMEMBERED_SPENT:],
+            "used": time.time(),
             "until": time.time() + _REFRESH_SECONDS,
         }
         return body | {grant_id: grant | renewed}
 
-    return tokens if grant_id in amend(store, _key(key_id), edit) else None
+    grant = amend(store, _key(key_id), edit).get(grant_id)
+    return replace(tokens, key=_as_asked(tokens.key, grant)) if grant else None
 
 
 def revoke(store: Store, token: str) -> None:
@@ -90,7 +99,13 @@ def key_behind(store: Store, token: str) -> Key:
     grant = _grant(store, token, "a")
     if not grant or grant.get("access") != hashed(token) or grant["access_until"] <= time.time():
         raise Unauthorized("the token has expired or is not known to this brain; refresh it, or sign in again")
-    return key_by_id(store, _parts(token)[1])
+    return _as_asked(key_by_id(store, _parts(token)[1]), grant)
+
+
+def _as_asked(key: Key, grant: Body) -> Key:
+    """A client that has asked for less than the key's scope gets no more."""
+    asked = [SCOPES.index(each) for each in grant["request"]["scopes"] if each in SCOPES]
+    return replace(key, scope=SCOPES[min(max(asked), SCOPES.index(key.scope))]) if asked else key
 
 
 def _grant(store: Store, token: str, kind: Kind) -> Body | None:

@@ -56,7 +56,17 @@ class ScopedLedger(Ledger):
         return self._shown_change(self._ledger.change(entry_id, caller, self._guarded(edit)))
 
     def upsert(self, identity: str, caller: Caller, edit: Edit) -> Change:
-        return self._shown_change(self._ledger.upsert(identity, caller, self._guarded(edit)))
+        def guarded(stored: Entry) -> Entry:
+            # A file that was removed before its collection moved here, and is back. Its past stays where it was.
+            if stored.deleted and stored.collection and not self._access.writes(stored.library):
+                blank = Entry(entry_id=stored.entry_id, identity=identity, version=stored.version, deleted=True)
+                if (edited := edit(blank)) == blank:
+                    return stored
+                self.require_writable(edited)
+                return edited
+            return self._guarded(edit)(stored)
+
+        return self._shown_change(self._ledger.upsert(identity, caller, guarded))
 
     def purge(self, entry_id: str) -> None:
         self.require_writable(self.require(entry_id))
@@ -67,7 +77,7 @@ class ScopedLedger(Ledger):
             # A stub of release 1.0.0 names no library. Only an identity in the caller's own can lead to one.
             if stored.version and not (stored.purged and not stored.library):
                 if not self._reads(stored):
-                    raise Forbidden("this key cannot store that here; for a sync, choose another --collection")
+                    raise Forbidden("its entry is outside this key's libraries")
                 self.require_writable(stored)
             shown = self._shown(stored)
             if (edited := edit(shown)) == shown:

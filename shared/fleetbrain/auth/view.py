@@ -16,9 +16,9 @@ from fleetbrain.core.filters import Filters
 from fleetbrain.core.ports import Body, CandidateQuery, Candidates, Counts, Document, Index, Node, Store
 from fleetbrain.services import Services
 
-_OF_QUESTIONS = ("claims", "gaps")
+_OF_QUESTIONS = ("claims", "gaps", "usage")
 """Tables in which each row says which libraries its question was put to."""
-_WITHOUT_CONTENT = ("settings", "members", "requests", "purges")
+_WITHOUT_CONTENT = ("settings", "members", "requests", "purges", "review", "wordings")
 
 
 def seen_by(services: Services, caller: Caller) -> Services:
@@ -67,7 +67,7 @@ class ScopedIndex:
 
 
 class ScopedStore:
-    """Claims, gaps and collections of other libraries are left out. Entries are reached through the ledger's view."""
+    """Claims, gaps, votes and collections of other libraries are left out. Entries are reached through the ledger's view."""
 
     def __init__(self, store: Store, access: Access) -> None:
         self._store = store
@@ -94,13 +94,13 @@ class ScopedStore:
             if not all(self._access.writes(each.get("library")) for each in (stored, body) if each):
                 raise Forbidden("this key cannot use that name for a collection; choose another with --collection")
             return self._store.put(key, body, replaces)
-        if not all(map(self._sees, body.values())):
+        if not all(self._sees(kind, row) for row in body.values()):
             raise Forbidden(f"this key cannot write {kind} outside its libraries")
-        hidden = {name: row for name, row in stored.items() if not self._sees(row)}
+        hidden = {name: row for name, row in stored.items() if not self._sees(kind, row)}
         return etag == replaces and self._store.put(key, body | hidden, replaces)
 
     def delete(self, key: str) -> None:
-        if _kind(key) not in _WITHOUT_CONTENT:
+        if _kind(key) not in (*_WITHOUT_CONTENT, "feedback"):
             raise Forbidden("a key with libraries cannot do this")
         self._store.delete(key)
 
@@ -114,15 +114,18 @@ class ScopedStore:
     def _shown(self, kind: str, document: Document) -> Document | None:
         if kind == "collections":
             return document if self._access.reads(document.body.get("library")) else None
-        if kind in _OF_QUESTIONS:
-            return document._replace(body={name: row for name, row in document.body.items() if self._sees(row)})
-        return document
+        if kind in _WITHOUT_CONTENT:
+            return document
+        return document._replace(body={name: row for name, row in document.body.items() if self._sees(kind, row)})
 
-    def _sees(self, row: object) -> bool:
-        return isinstance(row, dict) and self._access.sees_questions_of(row.get("libraries"))
+    def _sees(self, kind: str, row: object) -> bool:
+        if not isinstance(row, dict):
+            return False
+        # A vote is read only beside its entry, so it shows wherever that does, unless it names libraries.
+        return (kind == "feedback" and "libraries" not in row) or self._access.sees_questions_of(row.get("libraries"))
 
 
 def _kind(key: str) -> str:
-    if (kind := key.partition("/")[0]) not in (*_OF_QUESTIONS, *_WITHOUT_CONTENT, "collections"):
+    if (kind := key.partition("/")[0]) not in (*_OF_QUESTIONS, *_WITHOUT_CONTENT, "collections", "feedback"):
         raise Forbidden("a key with libraries cannot do this")
     return kind

@@ -112,10 +112,13 @@ def undo(session: Session, agent: str, since: str, dry_run: bool) -> None:
 def _undone(report: UndoReport) -> str:
     lines = [f"{each.action:<8}{each.entry_id}  {each.title}" for each in report.reverted]
     lines += [f"{'leave':<8}{each.entry_id}  {each.title}: {each.reason}" for each in report.conflicts]
+    lines += [f"{'unvote':<8}{entry_id}" for entry_id in report.votes]
     if not lines:
         return "This agent has no writes to revert since then; `fleetbrain stats` lists the agents."
     verb = "Would revert" if report.dry_run else "Reverted"
-    return "\n".join([*lines, f"{verb} {len(report.reverted)}; {len(report.conflicts)} left alone."])
+    return "\n".join(
+        [*lines, f"{verb} {len(report.reverted) + len(report.votes)}; {len(report.conflicts)} left alone."]
+    )
 
 
 @click.command()

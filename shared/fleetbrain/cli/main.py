@@ -7,7 +7,7 @@ import click
 from click.shell_completion import get_completion_class
 
 from fleetbrain import __version__
-from fleetbrain.cli import admin, cloud, keys, read, replica, serve, sync, terminal, write
+from fleetbrain.cli import admin, cloud, connect, feedback, keys, read, replica, serve, sync, terminal, write
 
 
 class _Sections(click.Group):
@@ -58,7 +58,8 @@ _COMMANDS: dict[str, list[click.Command]] = {
         read.stats,
     ],
     "Store": [sync.index, sync.sync_directus, write.add, write.update, write.delete, write.restore],
-    "Serve": [serve.serve, serve.mcp, replica.pull, keys.keys, read.whoami],
+    "Improve": [feedback.feedback, feedback.review, feedback.usage],
+    "Serve": [connect.connect, connect.hook, serve.serve, serve.mcp, replica.pull, keys.keys, read.whoami],
     "Operate": [
         admin.check,
         admin.reindex,

@@ -30,6 +30,7 @@ filter_options = options(
     click.option("--library", help="Only this library."),
     click.option("--source-ship", help="Only entries from this ship."),
     click.option("--agent-id", help="Only entries by this agent."),
+    click.option("--touched-by", metavar="AGENT", help="Only entries that this agent wrote any version of."),
     click.option("--since", metavar="TIME", help="Created since a date, a time, or an age such as 7d."),
     click.option("--until", metavar="TIME", help="Created up to then."),
     click.option("--metadata", metavar="NAME=VALUE", multiple=True, callback=_pairs, help="Only this front matter."),

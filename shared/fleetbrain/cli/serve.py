@@ -9,6 +9,7 @@ import click
 
 from fleetbrain import environment
 from fleetbrain.auth.sign_in import CLIENT_HOSTS, SignIn, checked_address
+from fleetbrain.cli.hosts.connections import saved_key
 from fleetbrain.cli.session import Session, command
 from fleetbrain.cli.terminal import notify
 from fleetbrain.core.ports import silent
@@ -48,8 +49,9 @@ def serve(session: Session, host: str, port: int, public_url: str | None, client
 
 
 @click.command()
+@click.option("--connection", metavar="NAME", help="Use the key that `connect` has saved under this name.")
 @command
-def mcp(session: Session) -> None:
+def mcp(session: Session, connection: str | None) -> None:
     """Serve MCP on standard input and output.
 
     \b
@@ -57,6 +59,7 @@ def mcp(session: Session) -> None:
     """
     from fleetbrain.server.mcp import serve_stdio
 
+    session.key = saved_key(connection, session.target)
     session.caller = replace(session.caller, client=environment.this_process())
     with_replica = session.named_replica or (session.replica and "://" in session.target)
     services = None if is_remote(session.target) or with_replica else session.services()

@@ -38,6 +38,8 @@ class Session:
         self.target = environment.target() if named_target is None else named_target
         self.named_replica = replica
         self.replica = replica or environment.replica()
+        self.key: str | None = None
+        """In place of the environment's."""
         self.as_json = as_json
         self.caller = environment.caller()
         self.progress_bar = stack.enter_context(closing(ProgressBar()))
@@ -71,7 +73,7 @@ class Session:
 
         if services:
             return Brain(services, self.caller)
-        place = self._stack.enter_context(closing(open_target(self.target, replica=self.named_replica)))
+        place = self._stack.enter_context(closing(open_target(self.target, self.key, replica=self.named_replica)))
         if isinstance(place, Services):
             place.progress = self.progress_bar
         return Brain(place, self.caller)

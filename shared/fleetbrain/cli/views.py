@@ -74,6 +74,7 @@ def ingested(result: results.Ingested) -> str:
     if result.active is False:
         outcome = "Not active:"
     lines = [f"{outcome} {result.entry_id}  {result.title}"]
+    lines += [f"  conflicts: {each.entry_id}  {each.title}" for each in result.conflicts or ()]
     return "\n".join(lines + [f"  similar: {each.entry_id}  {each.title}" for each in result.similar or ()])
 
 

@@ -31,5 +31,8 @@ class Feed(Protocol):
     def after(self, position: Position) -> Step | None:
         """None if this brain was never there: it has been restored from a backup, or is another brain."""
 
+    def append(self, entry_ids: Sequence[str]) -> None:
+        """Name entries again, for a change beside them, such as a vote."""
+
     def chunks(self, entries: Sequence[Entry], embedder: Callable[[], Embedder]) -> list[list[Chunk]]:
         """The stored vectors of each entry. None of one whose present text has not been embedded yet."""

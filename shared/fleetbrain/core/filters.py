@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fleetbrain.core.access import Access
@@ -19,9 +19,32 @@ Given = Mapping[str, Any]
 LIBRARY = "library="
 """Every entry that is in a library has a facet that starts with this."""
 
+REVIEW = "review_after="
+
 _FIELDS = ("category", "subcategory", "collection", "library", "source_ship", "agent_id")
 _LONGEST_FACET = 200
 _MOST_METADATA_FACETS = 256
+
+
+@dataclass(frozen=True)
+class Writer:
+    """The filter `touched_by`. An index knows who made an entry, but not who has changed it."""
+
+    agent_id: str
+    since: float
+    until: float
+    edited: frozenset[str] = frozenset()
+    """The entries with several versions, of which this agent wrote one in this period."""
+
+    def wrote(self, entry: Entry) -> bool:
+        if entry.version > 1:
+            return entry.entry_id in self.edited
+        return entry.agent_id == self.agent_id and self.since <= to_epoch(entry.created_at) <= self.until
+
+    @property
+    def as_author(self) -> "Filters":
+        """For the entries that have one version."""
+        return Filters((_facet("agent_id", self.agent_id),), None, self.since, self.until, include_inactive=True)
 
 
 @dataclass(frozen=True)
@@ -34,6 +57,9 @@ class Filters:
     include_inactive: bool = False
     access: Access | None = None
     """What the caller may read. No argument sets it."""
+    writer: Writer | None = None
+    due_by: str | None = None
+    """A date. Only entries whose `review_after` is not later."""
 
     @classmethod
     def parse(cls, given: Given) -> "Filters":
@@ -44,18 +70,25 @@ class Filters:
         facets += [_facet("tag", tag) for tag in parse_tags(given.get("tags"))]
         facets += _metadata_facets(given.get("metadata") or {})
         prefix = nfc(given.get("path_prefix") or "").replace("\\", "/").removeprefix("./")
-        return cls(
-            facets=tuple(sorted(facets)),
-            path_prefix=prefix or None,
-            since=parse_bound(given["since"], "since") if given.get("since") else -math.inf,
-            until=parse_bound(given["until"], "until", end=True) if given.get("until") else math.inf,
-            include_inactive=bool(given.get("include_inactive")),
-        )
+        since = parse_bound(given["since"], "since") if given.get("since") else -math.inf
+        until = parse_bound(given["until"], "until", end=True) if given.get("until") else math.inf
+        filters = cls(tuple(sorted(facets)), prefix or None, include_inactive=bool(given.get("include_inactive")))
+        if given.get("touched_by"):
+            return replace(filters, writer=Writer(nfc(given["touched_by"]), since, until))
+        return replace(filters, since=since, until=until)
 
     @property
     def narrows(self) -> bool:
         """Whether anything but being inactive can exclude an entry."""
-        return bool(self.facets or self.access or self.path_prefix or self.since > -math.inf or self.until < math.inf)
+        return bool(
+            self.facets
+            or self.access
+            or self.writer
+            or self.due_by
+            or self.path_prefix
+            or self.since > -math.inf
+            or self.until < math.inf
+        )
 
     def admits(self, entry: Entry) -> bool:
         """Judge the record itself, which an index may trail."""
@@ -63,6 +96,8 @@ class Filters:
             return False
         return not self.narrows or (
             (self.access is None or self.access.reads(entry.library))
+            and (self.writer is None or self.writer.wrote(entry))
+            and (self.due_by is None or (entry.review_after or "~")[:10] <= self.due_by)
             and facets_of(entry).issuperset(self.facets)
             and (entry.path or "").startswith(self.path_prefix or "")
             and self.since <= to_epoch(entry.created_at) <= self.until
@@ -78,6 +113,8 @@ def facets_of(entry: Entry) -> set[str]:
     facets.update(_facet("tag", tag) for tag in entry.tags)
     facets.update(list(_metadata_facets(entry.metadata))[:_MOST_METADATA_FACETS])
     facets.add(title_facet(entry.title))
+    if entry.review_after:
+        facets.add(REVIEW + entry.review_after[:10])
     if entry.library and not _facet("library", entry.library).startswith(LIBRARY):  # A long name is hashed.
         facets.add(LIBRARY)
     return facets

@@ -69,6 +69,9 @@ class Ledger:
         names = (key.removeprefix(ENTRIES) for key in self.store.keys(ENTRIES, ENTRIES + after))
         return (name for name in names if ENTRY_ID.fullmatch(name))
 
+    def ids_with_history(self) -> list[str]:
+        return list(dict.fromkeys(key.split("/")[1] for key in self.store.keys("history/")))
+
     def __iter__(self) -> Iterator[Entry]:
         return map(Entry.from_json, scan(self.store, ENTRIES + "ub-"))
 

@@ -56,15 +56,15 @@ def check_data(value: object, depth: int = 0) -> None:
             check_data(item, depth + 1)
 
 
-def load_json(text: str | bytes, what: str, decoder: type[json.JSONDecoder] | None = None) -> object:
-    """Parse JSON from outside, within the limits."""
+def load_json(text: str | bytes, what: str, decoder: type[json.JSONDecoder] | None = None, *, frame: int = 0) -> object:
+    """Parse JSON from outside, within the limits. `frame` levels around the data do not count."""
     try:
         value = json.loads(text, cls=decoder)
     except RecursionError:
         too_deep()
     except ValueError as error:
         raise Invalid(f"{what} is not valid JSON: {error}") from None
-    check_data(value)
+    check_data(value, -frame)
     return value
 
 

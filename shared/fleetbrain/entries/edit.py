@@ -15,7 +15,9 @@ from fleetbrain.entries.purge import purge as purge_entry
 from fleetbrain.entries.read import require_history, whole
 from fleetbrain.entries.retries import once
 from fleetbrain.entries.succession import finish_succession, require_editable
+from fleetbrain.retrieval.judge.statements import FACT_CHARS
 from fleetbrain.search import claims
+from fleetbrain.search.similar import neighbours
 from fleetbrain.services import Services
 
 _NOT_RESTORED = ("version", "updated_at", "written_by", "written_at", "requests", "restores", "supersedes")
@@ -52,14 +54,17 @@ def update(
         edited = replace(present, title=title, content=content, **fields)
         return present if edited == present else outlined(replace(edited, updated_at=now()))
 
-    entry = services.ledger.change(entry_id, caller, edit).after
+    before, entry = services.ledger.change(entry_id, caller, edit)
     if question:
         claims.answer(services.store, question, entry, caller)
     if entry.questions and "content" in changes and "answers" not in changes:
         normalize.warn(
             f"it is still found as the answer to {shown(entry.questions[-1])}; if it is none now, clear answers"
         )
-    _, warnings = services.schedule.index_after_write([entry_id], slow=len(entry.content) > SLOW_CHARS)
+    vectorized, warnings = services.schedule.index_after_write([entry_id], slow=len(entry.content) > SLOW_CHARS)
+    if entry.content != before.content and len(entry.content) <= FACT_CHARS:
+        for other in neighbours(services, entry, entry.content, vectorized=vectorized).conflicts or ():
+            warnings.append(f"{other.entry_id} seems to say otherwise: {shown(other.title)}")
     return whole(entry, warnings=normalize.warnings + warnings)
 
 
@@ -76,10 +81,11 @@ def delete(services: Services, caller: Caller, entry_id: str, *, purge: bool) ->
             require_editable(present)
         return replace(present, deleted=True)
 
-    if (before := services.ledger.require(entry_id)).deleted:
-        finish_succession(services.ledger, before)  # An earlier delete may have died between its two writes.
+    if services.ledger.require(entry_id).deleted:
+        _finish_succession(services, entry_id)  # An earlier delete may have died between its two writes.
     with services.store.batch():
-        touched = [entry_id, *finish_succession(services.ledger, services.ledger.change(entry_id, caller, edit).after)]
+        services.ledger.change(entry_id, caller, edit)
+        touched = [entry_id, *_finish_succession(services, entry_id)]
     if purge:
         purge_entry(services, entry_id)
     services.schedule.index_after_write(touched)
@@ -109,7 +115,7 @@ def restore(services: Services, caller: Caller, entry_id: str, number: int | Non
 
     with services.store.batch():
         entry = ledger.change(entry_id, caller, edit).after
-        touched = [entry_id, *finish_succession(ledger, entry)]
+        touched = [entry_id, *_finish_succession(services, entry_id)]
     _, warnings = services.schedule.index_after_write(touched, slow=len(entry.content) > SLOW_CHARS)
     if entry.supersedes and not ledger.require(entry_id).supersedes:
         warnings.append(f"{entry.supersedes} has another correction by now; supersede one of the two")
@@ -117,6 +123,12 @@ def restore(services: Services, caller: Caller, entry_id: str, number: int | Non
         cause = f"is superseded by {entry.superseded_by}" if entry.superseded_by else f"expired at {entry.expires_at}"
         warnings.append(f"it is not active, since it {cause}")
     return whole(ledger.require(entry_id), warnings=warnings)
+
+
+def _finish_succession(services: Services, entry_id: str) -> list[str]:
+    """In the whole brain, as the indexer does: a key without libraries may have linked it to another library's entry."""
+    ledger = services.indexer.ledger
+    return finish_succession(ledger, ledger.require(entry_id))
 
 
 def _check_combination(changes: Mapping[str, Any]) -> None:

@@ -11,12 +11,12 @@ from fleetbrain.core.identity import fragment_identity
 from fleetbrain.core.ledger import Change, Ledger
 from fleetbrain.core.limits import SLOW_CHARS
 from fleetbrain.entries import duplicates
-from fleetbrain.entries.inherit import from_predecessor
+from fleetbrain.entries.inherit import from_predecessor, library_asked_in
 from fleetbrain.entries.normalize import Normalizer, outlined
 from fleetbrain.entries.succession import check_succession, finish_succession
 from fleetbrain.search import claims
 from fleetbrain.search.questions import question_key
-from fleetbrain.search.similar import similar
+from fleetbrain.search.similar import neighbours
 from fleetbrain.services import Services
 
 _KEPT_QUESTIONS = 32
@@ -59,12 +59,14 @@ def ingest(services: Services, caller: Caller, fragment: Fragment) -> results.In
     questions = [question] if question else []
     if question and fragment.answers:
         inherited |= claims.filters_asked_with(services.store, fragment.answers.strip(), question, caller)
+        if not (new.library or inherited.get("library") or fragment.supersedes):
+            inherited["library"] = library_asked_in(services.store, caller, fragment.answers.strip(), question)
     if fragment.supersedes:
         predecessor = ledger.require(fragment.supersedes)
         ledger.require_writable(predecessor)
         inherited |= from_predecessor(predecessor, new.content, normalize.title(None, predecessor.content))
         questions = [*predecessor.questions, *questions]
-    if omitted := {name: value for name, value in inherited.items() if value and getattr(fragment, name) is None}:
+    if omitted := {name: value for name, value in inherited.items() if value and _omits(fragment, name)}:
         new = _drafted(replace(fragment, **omitted), normalize)
     if caller.access and not new.library:
         new = _drafted(replace(fragment, **omitted | {"library": caller.access.libraries[0]}), normalize)
@@ -77,11 +79,13 @@ def ingest(services: Services, caller: Caller, fragment: Fragment) -> results.In
     if new.supersedes and not entry.deleted and not ledger.require(entry.entry_id).supersedes:
         services.schedule.index_after_write(touched)
         raise Conflict(f"another correction of {new.supersedes} came first; yours is stored as {entry.entry_id}")
+    earlier: list[str] = []
     if question and not entry.deleted and not duplicates.edited(entry, new):
-        claims.answer(services.store, question, entry, caller)
+        earlier = claims.answer(services.store, question, entry, caller)
     if change.before.version:
         _warn_of_duplicate(ledger, change, new, fragment, normalize)
     vectorized, warnings = services.schedule.index_after_write(touched, slow=len(entry.content) > SLOW_CHARS)
+    near = neighbours(services, entry, new.content, vectorized=vectorized, earlier=ledger.get_many(earlier))
     return results.Ingested(
         entry_id=entry.entry_id,
         title=entry.title or new.title,
@@ -90,9 +94,16 @@ def ingest(services: Services, caller: Caller, fragment: Fragment) -> results.In
         vectorized=vectorized and not entry.deleted,
         duplicate=bool(change.before.version),
         active=None if entry.active and not duplicates.edited(entry, new) else False,
-        similar=similar(services, entry.entry_id, new.content, vectorized=vectorized),
+        similar=near.similar,
+        conflicts=near.conflicts,
         warnings=normalize.warnings + warnings,
     )
+
+
+def _omits(fragment: Fragment, name: str) -> bool:
+    """A blank library is none that anyone chose, and would make a team's answer shared."""
+    given = getattr(fragment, name)
+    return given is None or (name == "library" and not given.strip())
 
 
 def _store(ledger: Ledger, caller: Caller, new: Entry) -> Change:

@@ -2,9 +2,12 @@
 
 from typing import Any
 
-from fleetbrain.core.entry import Entry
+from fleetbrain.core.entry import Caller, Entry
+from fleetbrain.core.errors import Invalid
+from fleetbrain.core.ports import Store
 from fleetbrain.retrieval.judge.terse import is_terse
 from fleetbrain.retrieval.judge.words import words_of
+from fleetbrain.search import claims, gaps
 
 _CORRECTS = "Corrects: "
 
@@ -28,3 +31,23 @@ def _states_the_old_value(predecessor: Entry, content: str) -> bool:
     asked = {word.term for question in predecessor.questions for word in words_of(question)}
     dropped = values - asked - {word.term for word in words_of(content)}
     return any(word.term in dropped for word in words_of(predecessor.title))
+
+
+def library_asked_in(store: Store, caller: Caller, answers: str, question: str) -> str | None:
+    """For an answer that names no library. It takes the question along, so it must not go where that was not asked.
+
+    None leaves it to the caller's default.
+    """
+    known = claims.claims_on(store, claims.claim_id_of(question))
+    if answers in known:
+        asked = [known[answers].libraries]
+    elif caller.access:
+        asked = [*(each.libraries for each in known.values()), *gaps.asked_in(store, question)]
+    else:
+        return None  # Whoever sees everything, and types the question, is storing shared knowledge.
+    usual = caller.access.libraries[0] if caller.access else None
+    if not asked or any(not libraries or usual in libraries for libraries in asked):
+        return None
+    if len(names := sorted({name for libraries in asked for name in libraries or ()})) > 1:
+        raise Invalid(f"this question was asked in {' and '.join(names)}; say with library where its answer goes")
+    return names[0]

@@ -1,5 +1,6 @@
 """Destroying an entry for good. It takes several steps, so a mark stays until the last of them is done."""
 
+from fleetbrain.core import votes
 from fleetbrain.core.errors import BrainError
 from fleetbrain.entries.read import UNFINISHED_PURGES
 from fleetbrain.search import claims, gaps, open_claims
@@ -10,12 +11,15 @@ def purge(services: Services, entry_id: str) -> None:
     """Safe to run again."""
     entry, mark = services.ledger.require(entry_id), UNFINISHED_PURGES + entry_id
     try:
-        services.store.put(mark, {}, None)
+        again = not services.store.put(mark, {}, None)
         # The questions that it answered go first: once the entry is gone, a second try could not know them.
         questions = {question for version in (*services.ledger.past(entry), entry) for question in version.questions}
+        [standing] = votes.standings(services.store, [entry])
+        questions.update(vote.query for vote in standing.votes if vote.query)
         forgetting = (claims.forget, open_claims.forget, gaps.forget)
-        if keys := [forget(services.store, question) for question in questions for forget in forgetting]:
-            services.store.shred(keys)
+        keys = [forget(services.store, question) for question in questions for forget in forgetting]
+        if keys or standing.votes or again:  # In a file, each shredding rewrites all of it.
+            services.store.shred([*keys, *votes.forget(services.store, entry_id)])
         services.ledger.purge(entry_id)
         services.index.shred(entry_id)
         services.store.delete(mark)

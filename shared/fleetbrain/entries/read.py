@@ -65,6 +65,7 @@ def whole(
         answers=list(entry.questions) or None,
         supersedes=entry.supersedes,
         superseded_by=entry.superseded_by,
+        updated_by=entry.written_by,
         warnings=warnings or None,
     )
     text = fitting(entry.content[offset:][:max_chars], room_beside(frame.model_dump_json()))

@@ -29,6 +29,8 @@ class UndoReport:
     dry_run: bool
     reverted: list[Reverted] = field(default_factory=list)
     conflicts: list[Left] = field(default_factory=list)
+    votes: list[str] = field(default_factory=list)
+    """The entries from which the agent's feedback is withdrawn."""
     warnings: list[str] = field(default_factory=list)
 
 

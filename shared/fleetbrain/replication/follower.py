@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
+from fleetbrain import environment
 from fleetbrain.backends.remote import Remote
 from fleetbrain.backends.sqlite.copy import Copy
 from fleetbrain.core import settings
@@ -27,6 +28,7 @@ from fleetbrain.core.times import from_epoch, to_epoch
 from fleetbrain.indexing.changes import PAGE_ENTRIES, Cursor
 from fleetbrain.replication.outbox import Outbox
 from fleetbrain.replication.pages import page_of, served_page
+from fleetbrain.replication.unreported import Unreported
 from fleetbrain.results import Ingested
 from fleetbrain.services import Services
 from fleetbrain.sync.collections import collection_key
@@ -55,6 +57,7 @@ class PullReport:
 class Follower:
     def __init__(self, target: Services | Remote, address: str, copy: Copy) -> None:
         self.outbox = Outbox(copy)
+        self.unreported = Unreported(copy)
         self.progress: Progress = silent
         self._target = target
         self._address = address
@@ -115,8 +118,12 @@ class Follower:
 
     def _fetch(self, cursor: Cursor | None, most: int, *, retry: bool = True) -> Any:
         request = {"cursor": cursor and cursor.to_json(), "most": most}
+        with self.unreported.sending() as usage:
+            return self._ask(request | ({"usage": usage} if usage else {}), retry)
+
+    def _ask(self, request: Body, retry: bool) -> Any:
         if isinstance(self._target, Services):
-            return served_page(self._target, request)
+            return served_page(self._target, request, environment.caller())
         try:
             return self._target.post("/feed", request, retry=retry)
         except Unauthorized:
@@ -155,7 +162,8 @@ class Follower:
             self._copy.note(as_of=None, model=page.model)
         key_id = self._target.key_id if isinstance(self._target, Remote) else None
         self._copy.note(target=self._address, key_id=key_id, libraries=body.get("libraries"))
-        if not self._copy.apply(page, cursor):
+        feedback = {row["entry"]["entry_id"]: row.get("feedback", {}) for row in body["entries"]}
+        if not self._copy.apply(page, cursor, feedback):
             return True
         pulled.update(entry.entry_id for entry, _ in page.entries)
         # Gaps are the target's to count.

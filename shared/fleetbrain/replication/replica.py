@@ -31,7 +31,7 @@ _FROM_THE_COPY = (
     "get_stats",
 )
 
-_CHANGING = ("ingest_fragment", "update_entry", "delete_entry", "restore_entry")
+_CHANGING = ("ingest_fragment", "update_entry", "delete_entry", "restore_entry", "give_feedback", "accept_both")
 
 
 class Replica:
@@ -43,6 +43,7 @@ class Replica:
                 self._copy.close()
                 raise Invalid(f"{path} is a brain of its own, and was left as it is; name a new file as the replica")
         self._local = Services(self._copy, models)
+        self._local.meter.enabled = False
         self.follower = Follower(target, address, self._copy)
 
     def pull(self, run: Run, progress: Progress, *, discard_refused: bool) -> PullReport:
@@ -69,6 +70,8 @@ class Replica:
             with suppress(NotFound, Invalid):  # The target knows best what is wrong.
                 result = run(self._local, tool, _without_claim(tool, arguments))
                 if not _is_a_miss(tool, result):
+                    if isinstance(result, results.Verdict):
+                        self.follower.unreported.count(result.verdict)
                     return result
         try:
             result = run(self._target, tool, arguments)
@@ -80,6 +83,7 @@ class Replica:
         return result
 
     def close(self) -> None:
+        self.follower.unreported.close()
         self._local.close()
         self._target.close()
 
@@ -95,6 +99,7 @@ class Replica:
         result = run(self._local, tool, _without_claim(tool, arguments))
         warning = f"The brain is out of reach; this is from its replica, as of {as_of}."
         if isinstance(result, results.Verdict):
+            self.follower.unreported.count(result.verdict)
             return result.model_copy(update={"as_of": as_of, "next_step": f"{result.next_step} {warning}"})
         if isinstance(result, results.Entry):
             return result.model_copy(update={"warnings": [warning]})
@@ -119,7 +124,7 @@ class Replica:
 
 def _is_for_the_copy(tool: str, arguments: Body) -> bool:
     """The copy has no history."""
-    return tool in _FROM_THE_COPY and arguments.get("version") is None
+    return tool in _FROM_THE_COPY and arguments.get("version") is None and not arguments.get("touched_by")
 
 
 def _without_claim(tool: str, arguments: Body) -> Body:

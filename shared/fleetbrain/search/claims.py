@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 
+from fleetbrain import results
 from fleetbrain.core.access import Access, asked_of
 from fleetbrain.core.documents import amend
 from fleetbrain.core.entry import Caller, Entry
@@ -19,6 +20,7 @@ from fleetbrain.core.identity import digest
 from fleetbrain.core.ledger import Ledger
 from fleetbrain.core.limits import dump_json
 from fleetbrain.core.ports import Body, Store
+from fleetbrain.core.times import from_epoch
 from fleetbrain.search.questions import question_key
 
 LEASE_SECONDS = 600
@@ -54,6 +56,12 @@ class Claim:
     def taken_as(self, caller: Caller) -> bool:
         """By this agent, through whichever of its clients."""
         return (self.agent_id, self.ship.partition("\n")[0]) == (caller.agent_id, caller.ship)
+
+
+def described(claim: Claim | None) -> results.Claim | None:
+    if not claim:
+        return None
+    return results.Claim(claim_id=claim.claim_id, agent_id=claim.agent_id, expires_at=from_epoch(claim.expires))
 
 
 def claim_id_of(query: str, filters: str = "") -> str:
@@ -96,8 +104,12 @@ def take(store: Store, claim_id: str, query: str, caller: Caller, given: Given, 
     return _claim(amend(store, _key(claim_id), edit)[claim_id])
 
 
-def answer(store: Store, query: str, entry: Entry, caller: Caller) -> None:
-    """Close the claims on this question that the entry reaches. One is left in any case, for those who ask next."""
+def answer(store: Store, query: str, entry: Entry, caller: Caller) -> list[str]:
+    """Close the claims on this question that the entry reaches. One is left in any case, for those who ask next.
+
+    Returns the entries that had answered them before.
+    """
+    earlier: set[str] = set()
     libraries = asked_of(caller.access, entry.library)
     claim_id, now = claim_id_of(query, dump_json(libraries) if libraries else ""), time.time()
     answered = Claim(claim_id, query, caller.agent_id, caller.ship, now, libraries=libraries)
@@ -107,9 +119,11 @@ def answer(store: Store, query: str, entry: Entry, caller: Caller) -> None:
 
     def edit(body: Body) -> Body:
         known = {claim_id: answered} | {name: _claim(body[name]) for name in body if same_question(name, claim_id)}
+        earlier.update(each.entry_id for each in known.values() if each.entry_id)
         return _with(body, [replace(it, expires=now, entry_id=entry.entry_id) for it in known.values() if reaches(it)])
 
     amend(store, _key(claim_id), edit)
+    return sorted(earlier - {entry.entry_id})
 
 
 def release(store: Store, claim_id: str, caller: Caller) -> bool:

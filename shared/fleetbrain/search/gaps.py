@@ -111,6 +111,12 @@ def record(
     amend(store, _key(query), edit)
 
 
+def asked_in(store: Store, query: str) -> list[list[str] | None]:
+    """The libraries of each gap on this question."""
+    rows = _recent((store.get(_key(query)) or ({},))[0])
+    return [row.get("libraries") for name, row in rows.items() if name == _name(query, row.get("libraries"))]
+
+
 def close(store: Store, question: Question) -> None:
     name = _name(question.query, question.libraries)
     amend(store, _key(question.query), lambda body: {key: row for key, row in body.items() if key != name})

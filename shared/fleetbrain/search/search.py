@@ -1,7 +1,7 @@
 """A search: retrieve a ranking from the index, load its best entries from the record, and vouch for an empty result."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fleetbrain.core import limits
 from fleetbrain.core.documents import batched
@@ -9,6 +9,7 @@ from fleetbrain.core.entry import Entry
 from fleetbrain.core.errors import Invalid, Unavailable
 from fleetbrain.core.filters import Filters
 from fleetbrain.core.ports import Floats, Index
+from fleetbrain.core.votes import with_renewals
 from fleetbrain.indexing.schedule import USUAL_BACKLOG
 from fleetbrain.results import Hit
 from fleetbrain.retrieval.analysis import phrase
@@ -77,7 +78,8 @@ def search(
     if not (found.matches or complete) and schedule.catch_up_if_quick():
         found = look()
     if found.matches or offset:
-        return found
+        entries = with_renewals(services.store, [each.entry for each in found.matches])
+        return replace(found, matches=[it._replace(entry=new) for it, new in zip(found.matches, entries, strict=True)])
     waiting = services.index.unembedded(filters)
     if embedder and waiting > USUAL_BACKLOG and 2 * waiting > services.index.counts(filters).entries:
         raise Unavailable("nothing matched so far, but most entries are still being embedded; try again shortly")

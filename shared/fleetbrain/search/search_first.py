@@ -7,11 +7,11 @@ from functools import partial
 from fleetbrain import results
 from fleetbrain.core.access import asked_of
 from fleetbrain.core.entry import Caller
-from fleetbrain.core.errors import Invalid, Unavailable
+from fleetbrain.core.errors import BrainError, Invalid, Unavailable
 from fleetbrain.core.filters import Filters, Given, stated
 from fleetbrain.core.limits import dump_json
 from fleetbrain.retrieval.judge.rewording import first_wording
-from fleetbrain.search import claims, open_claims
+from fleetbrain.search import claims, conflicts, open_claims
 from fleetbrain.search.assess import assess
 from fleetbrain.search.browse import parse_filters
 from fleetbrain.search.claims import answer_to
@@ -31,10 +31,13 @@ def search_first(
     store, filters, question = services.store, parse_filters(services, given), storable(query, services.settings)
     judged = partial(assess, services, question, filters, limit=limit, literal=literal)
     libraries = asked_of(caller.access, given.get("library"))
-    own_id = claims.claim_id_of(question, _fingerprint(given, libraries))
+    own_id = claims.claim_id_of(question, fingerprint(given, libraries))
     known = claims.claims_on(store, own_id)
     answer = answer_to(services.ledger, known.values(), filters)
     assessment = judged(answer=answer)
+    if assessment.reason == "conflict":
+        with suppress(BrainError):  # For a person to settle. The search itself has its answer.
+            conflicts.mark(store, *(each.match.entry for each in assessment.judgements[:2]))
     if assessment.answered or not assessment.found.weights:
         return verdict(caller, assessment, None, limit)
 
@@ -71,10 +74,11 @@ def _first_wording(
         return claim_id, question
 
 
-def _fingerprint(given: Given, libraries: list[str] | None) -> str:
+def fingerprint(given: Given, libraries: list[str] | None) -> str:
     # Keys that ask the same libraries share a claim, whether they name one in a filter or have no other.
     given = {**given, "library": None} if libraries else given
     filters = Filters.parse(given)
     # Times as they were given: `7d` is another moment on every call.
     parts = [*filters.facets, filters.path_prefix, given.get("since"), given.get("until"), filters.include_inactive]
+    parts += [filters.writer.agent_id] if filters.writer else []
     return (dump_json(parts) if stated(given) else "") + (dump_json(libraries) if libraries else "")

@@ -8,7 +8,7 @@ from fleetbrain.core.limits import dump_json
 from fleetbrain.core.times import from_epoch
 from fleetbrain.retrieval.excerpts import excerpt
 from fleetbrain.search.assess import Assessment
-from fleetbrain.search.claims import Claim
+from fleetbrain.search.claims import Claim, described
 from fleetbrain.search.hits import hit
 
 
@@ -17,12 +17,14 @@ def verdict(
 ) -> results.Verdict:
     hits = _hits(assessment, max(limit, 2) if assessment.reason == "conflict" else limit)
     if assessment.answered:
-        step = (
-            f"The first result answers this; get_entry {hits[0].entry_id} has its full text. No web search is needed."
-        )
+        best = hits[0].entry_id
+        step = f"The first result answers this; get_entry {best} has its full text. No web search is needed."
+        if caller.may("write"):
+            step += f" After using it, call give_feedback(entry_id={best}, query=your question, outcome=helped, "
+            step += "wrong, outdated or not_an_answer)."
         return results.Verdict(verdict="found", results=hits, next_step=step, claim=None)
     name: Literal["weak", "missing", "claimed"] = "weak" if hits else "missing"
-    steps = [_what_to_check(assessment.reason, hits)]
+    steps = [_what_to_check(assessment, hits)]
     if claim and not claim.held_by(caller):
         name = "claimed"
         steps = [_who_is_on_it(caller, claim), *(steps if hits else ())]
@@ -31,9 +33,7 @@ def verdict(
     if unembedded:
         entries = "1 new entry is" if unembedded == 1 else f"{unembedded:,} new entries are"
         steps.append(f"{entries} still being embedded, so only keywords were compared there.")
-    held = None
-    if claim:
-        held = results.Claim(claim_id=claim.claim_id, agent_id=claim.agent_id, expires_at=from_epoch(claim.expires))
+    held = described(claim)
     return results.Verdict(verdict=name, reason=assessment.reason, results=hits, next_step=" ".join(steps), claim=held)
 
 
@@ -42,18 +42,23 @@ def _hits(assessment: Assessment, limit: int) -> list[results.Hit]:
     for judgement in assessment.judgements[:limit]:
         entry, score, span = judgement.match
         passage = excerpt(entry, weights, span, at=judgement.start if judgement.margin > 0 else None)
-        added = {"differs": judgement.differs or None, "agent_id": entry.agent_id}
+        added: dict[str, object] = {"differs": judgement.differs or None, "agent_id": entry.agent_id}
+        added["confirmations"] = len(assessment.standings[entry.entry_id].confirmations) or None
         hits.append(hit(entry, score, passage, weights).model_copy(update=added))
     return hits
 
 
-def _what_to_check(reason: results.Reason | None, hits: list[results.Hit]) -> str:
+def _what_to_check(assessment: Assessment, hits: list[results.Hit]) -> str:
     if not hits:
         return "Nothing is stored on this."
-    best = hits[0]
+    best, reason = hits[0], assessment.reason
     words = ", ".join(map(dump_json, best.differs or ()))
     if reason == "conflict":
         return f"{best.entry_id} and {hits[1].entry_id} answer this differently."
+    if reason == "disputed":
+        report = assessment.standings[best.entry_id].reports[0]
+        note = f", noting {dump_json(report.note[:200])}" if report.note else ""
+        return f"{best.entry_id} would answer this, but {report.agent_id} reported it {report.outcome}{note}."
     if reason == "stale":
         return f"{best.entry_id} answers this, but was due for review on {best.review_after}."
     if reason == "differs":
@@ -66,9 +71,17 @@ def _what_to_do(caller: Caller, reason: results.Reason | None, hits: list[result
     answers = f"answers={claim.claim_id if claim else 'the question'}"
     if reason == "conflict":
         research, store = "Find out which is right", f"ingest_fragment({answers}, supersedes=the wrong one's id)"
-    elif reason == "stale":
-        research = "Check that it still holds"
-        store = f"ingest_fragment({answers}): the same text if it does, else with supersedes={hits[0].entry_id}"
+    elif reason in ("stale", "disputed") and caller.may("write"):
+        best = hits[0]
+        # A synced entry is changed at its source, and a shared one by a key without libraries.
+        fixed = best.collection or (caller.access and not caller.access.writes(best.library))
+        correct = f"ingest_fragment({answers})" if fixed else f"ingest_fragment({answers}, supersedes={best.entry_id})"
+        return (
+            f"Check that it still holds. If it does, call give_feedback(entry_id={best.entry_id}, outcome=helped, "
+            f"query=your question); if not, store the right answer with {correct}."
+        )
+    elif reason in ("stale", "disputed"):
+        return "Check that it still holds."
     else:
         research = (
             "Use a result only if it answers your very question. Otherwise research it" if hits else "Research it"

@@ -23,6 +23,8 @@ from fleetbrain.server.call import SCOPE_KEY, SECONDS_KEY, Call
 from fleetbrain.server.lanes import Lanes
 from fleetbrain.services import Services
 
+_STEP_FRAME = 5
+"""The levels of JSON that a step puts around an entry's metadata."""
 _SMALL_BYTES = 32 * 1024
 
 Answer = Callable[[Request, Call], Awaitable[ASGIApp]]
@@ -61,7 +63,7 @@ async def _feed(request: Request, call: Call) -> Response:
 
 
 async def _operation(request: Request, call: Call) -> Response:
-    name, asked = request.scope["path"].removeprefix("/"), await _parsed(call, await _read_body(request))
+    name, asked = request.scope["path"].removeprefix("/"), await _parsed(call, await _read_body(request), _STEP_FRAME)
 
     def run() -> str:
         from fleetbrain.admin.operations import operate  # It loads the readers.
@@ -159,9 +161,9 @@ async def _challenge(request: Request, call: Call) -> str:
     return f'Bearer resource_metadata="{address}/.well-known/oauth-protected-resource/mcp"'
 
 
-async def _parsed(call: Call, body: bytes) -> object:
+async def _parsed(call: Call, body: bytes, frame: int = 0) -> object:
     """Checking megabytes of JSON on the event loop would hold up every other request."""
-    parse = partial(limits.load_json, body, "the request")
+    parse = partial(limits.load_json, body, "the request", frame=frame)
     return parse() if len(body) < _SMALL_BYTES else await call.in_lane("write", parse)
 
 

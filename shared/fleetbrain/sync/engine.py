@@ -7,15 +7,16 @@ from typing import TypeVar
 
 from fleetbrain.core.documents import batched
 from fleetbrain.core.entry import Caller, Entry
+from fleetbrain.core.errors import Forbidden
 from fleetbrain.core.identity import possible_ids, record_identity
 from fleetbrain.core.ledger import Change, members_prefix
 from fleetbrain.core.parallel import in_parallel
 from fleetbrain.core.times import now
-from fleetbrain.readers.records import Note, Record
+from fleetbrain.readers.records import Note, Record, Skipped
 from fleetbrain.services import Services
 from fleetbrain.sync import collections
 from fleetbrain.sync.collections import Source
-from fleetbrain.sync.reading import BATCH_RECORDS, Changed, SourceReading, SyncReport
+from fleetbrain.sync.reading import BATCH_RECORDS, Changed, Known, SourceReading, SyncReport
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -77,12 +78,33 @@ class Sync(SourceReading):
 
     def finish(self) -> SyncReport:
         for collection in self._collections():
+            if self._libraries.get(collection):
+                marks = set(self._services.store.keys(members_prefix(collection))) - self._seen
+                self.move_along(collection, [mark.rpartition("/")[2] for mark in sorted(marks)])
             collections.mark_synced(self._services.store, collection)
         return self.report
 
-    def _collections(self) -> list[str]:
-        everything = collections.all_collections(self._services.store)
-        return [each.name for each in everything if self._source.owns(each.source)]
+    def move_along(self, collection: str, entry_ids: list[str]) -> None:
+        """Entries that stay without having been read go to the collection's library too."""
+        ledger, library = self._services.ledger, self._libraries[collection]
+
+        def move(entry_id: str) -> None:
+            ledger.change(entry_id, self._caller, lambda entry: replace(entry, library=library))
+
+        for batch in batched(entry_ids, BATCH_RECORDS):
+            members = (entry for entry in ledger.get_many(batch) if entry.collection == collection)
+            if left := [entry.entry_id for entry in members if entry.library != library]:
+                with self._services.store.batch():
+                    self._map(move, left)
+                self.changed += left
+
+    def known_collections(self) -> list[Known]:
+        access, here = self._caller.access, f"{self._source.machine}:"
+        return [
+            Known(each.name, each.library, self._source.owns(each.source), each.source.removeprefix(here))
+            for each in collections.all_collections(self._services.store)
+            if not access or access.writes(each.library)
+        ]
 
     def _own(self, collection: str) -> str | None:
         store, access = self._services.store, self._caller.access
@@ -105,14 +127,22 @@ class Sync(SourceReading):
         if not batch:
             return
 
-        def write(item: Changed) -> Change:
+        def write(item: Changed) -> Change | Skipped:
             record, collection, _ = item
             identity = record_identity(collection, record.id)
-            return self._services.ledger.upsert(identity, self._caller, partial(self._entry, *item))
+            try:
+                return self._services.ledger.upsert(identity, self._caller, partial(self._entry, *item))
+            except Forbidden as error:
+                if not self._caller.access:  # Then it is the file that is read-only.
+                    raise
+                return Skipped(record.place, str(error), unread=record.origin)
 
         with self._services.store.batch():
             changes = self._map(write, batch)
         for (record, collection, _), change in zip(batch, changes, strict=True):
+            if isinstance(change, Skipped):
+                self._skip(change)
+                continue
             self._seen.add(mark_of(collection, record.origin, change.after.entry_id))
             self.changed.append(change.after.entry_id)
             if change.before.deleted or not change.before.version:
@@ -161,8 +191,9 @@ class Sync(SourceReading):
         if (entry := self._services.ledger.get(entry_id)) and marked(entry):
             if self._stays(entry):
                 return None
+            library = self._libraries.get(entry.collection or "", entry.library)  # Its history moves with the rest.
             change = self._services.ledger.change(
-                entry_id, self._caller, lambda it: replace(it, deleted=True) if marked(it) else it
+                entry_id, self._caller, lambda it: replace(it, deleted=True, library=library) if marked(it) else it
             )
         self._services.store.delete(mark)
         return change

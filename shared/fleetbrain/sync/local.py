@@ -15,7 +15,7 @@ from fleetbrain.readers.folder import existing, local_file, printable, walk
 from fleetbrain.readers.kinds import kind_of
 from fleetbrain.readers.records import Record, Skipped
 from fleetbrain.services import Services
-from fleetbrain.sync.collections import Source, all_collections
+from fleetbrain.sync.collections import Source
 from fleetbrain.sync.destination import Destination, begin, embed_synced
 from fleetbrain.sync.reading import SourceReading, SyncReport
 
@@ -65,8 +65,7 @@ class LocalSource:
             found = [each for each in found if each.path.endswith(("/", ".")) or kind_of(each.path) == "markdown"]
         sync = begin(destination, caller, self.source, adopt=self._options.adopt, report=report)
         if self._options.adopt and not self._is_records:
-            if isinstance(destination, Services):
-                self._check_adoption(destination)
+            self._check_adoption(sync)
             sync.take_collection(self.source.collection)
         sync.take(self._records(destination.progress, sync, found))
         if self._options.prune or self._options.mirror_records or not self._is_records:
@@ -82,12 +81,9 @@ class LocalSource:
         hidden = any(part.startswith(".") and part != ".gitignore" for part in path.relative_to(self.path).parts)
         return not hidden and not path.name.endswith(("-wal", "-shm", ".db"))
 
-    def _check_adoption(self, services: Services) -> None:
+    def _check_adoption(self, sync: SourceReading) -> None:
         """A folder that was renamed as well as moved must not become a second collection."""
-        known = {
-            each.name: Path(each.source.removeprefix(f"{self.source.machine}:"))
-            for each in all_collections(services.store)
-        }
+        known = {each.name: Path(each.source) for each in sync.known_collections()}
         orphans = [name for name, source in known.items() if source.is_absolute() and not source.exists()]
         if orphans and self.source.collection not in known:
             raise Invalid(

@@ -32,6 +32,16 @@ class Changed(NamedTuple):
     note: Note
 
 
+class Known(NamedTuple):
+    """A collection that the caller may write."""
+
+    name: str
+    library: str | None
+    is_ours: bool
+    source: str
+    """A bare path if it is on this machine."""
+
+
 class SourceReading(ABC):
     """`take` the source's records, `prune` what it no longer has, then `finish`. It may be cut off at any point."""
 
@@ -90,6 +100,15 @@ class SourceReading(ABC):
 
     @abstractmethod
     def finish(self) -> SyncReport: ...
+
+    @abstractmethod
+    def known_collections(self) -> list[Known]: ...
+
+    def _collections(self) -> list[str]:
+        """Those of this source. One folder may be given to several libraries, and a sync leaves the others alone."""
+        libraries = set(self._libraries.values()) or ({self._source.library} if self._source.library else None)
+        ours = (each for each in self.known_collections() if each.is_ours)
+        return [each.name for each in ours if libraries is None or each.library in libraries]
 
     @abstractmethod
     def _own(self, collection: str) -> str | None: ...

@@ -58,6 +58,8 @@ class SentRecord(BaseModel):
 class PutRequest(SyncRequest):
     collection: Label
     records: Annotated[list[SentRecord], Field(max_length=BATCH_RECORDS)]
+    moved: Annotated[list[str], Field(max_length=BATCH_RECORDS)] = []
+    """The ids of records that stay as they are, and follow the collection to its library."""
 
 
 class RemoveRequest(SyncRequest):
@@ -68,12 +70,10 @@ class RemoveRequest(SyncRequest):
 
 
 def manifest(services: Services, caller: Caller, request: ManifestRequest) -> Body:
-    """Takes the collection for the source, and lists its entries. Without one, it names the source's collections."""
+    """Takes the collection for the source, and lists its entries. Without one, it names the caller's collections."""
     sync, source = _sync(services, caller, request)
     if not (name := source.collection):
-        everything = collections.all_collections(services.store)
-        writable = [it for it in everything if not caller.access or caller.access.writes(it.library)]
-        return {"collections": [each.name for each in writable if source.owns(each.source)]}
+        return {"collections": sync.known_collections()}
     library = sync.take_collection(name)
     marks = list(islice(services.store.keys(members_prefix(name), request.after), _PAGE))
     entries = {each.entry_id: each for each in services.ledger.get_many([mark.rpartition("/")[2] for mark in marks])}
@@ -88,7 +88,10 @@ def manifest(services: Services, caller: Caller, request: ManifestRequest) -> Bo
 
 
 def put(services: Services, caller: Caller, request: PutRequest) -> Body:
-    sync, _ = _sync(services, caller, request)
+    sync, source = _sync(services, caller, request)
+    sync.take_collection(source.collection)
+    moved = (services.ledger.find(record_identity(source.collection, each)) for each in request.moved)
+    sync.move_along(source.collection, [each.entry_id for each in moved])
     sync.take(map(_record, request.records))
     slow = sum(len(each.note.content) for each in request.records) > EMBEDDED_AT_ONCE
     sync.report.warnings += services.schedule.index_after_write(sync.changed, slow=slow).warnings
@@ -97,14 +100,18 @@ def put(services: Services, caller: Caller, request: PutRequest) -> Body:
 
 def remove(services: Services, caller: Caller, request: RemoveRequest) -> Body:
     sync, source = _sync(services, caller, request)
-    sync.take_collection(source.collection)
+    library = sync.take_collection(source.collection)
 
     def remove_one(record_id: str) -> tuple[str, bool] | None:
         if not (entry := services.ledger.find(record_identity(source.collection, record_id))).version:
             return None
 
         def edit(present: Entry) -> Entry:
-            return replace(present, deleted=True) if present.fingerprint == request.fingerprints[record_id] else present
+            return (
+                replace(present, deleted=True, library=library)
+                if present.fingerprint == request.fingerprints[record_id]
+                else present
+            )
 
         change = services.ledger.change(entry.entry_id, caller, edit)
         if change.after.deleted:

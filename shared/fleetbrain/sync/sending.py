@@ -13,7 +13,7 @@ from fleetbrain.core.identity import record_identity
 from fleetbrain.core.ports import Body, Operator
 from fleetbrain.readers.records import Skipped
 from fleetbrain.sync.collections import Source
-from fleetbrain.sync.reading import BATCH_RECORDS, Changed, SourceReading, SyncReport
+from fleetbrain.sync.reading import BATCH_RECORDS, Changed, Known, SourceReading, SyncReport
 
 
 class RemoteSync(SourceReading):
@@ -27,7 +27,7 @@ class RemoteSync(SourceReading):
         self._entries: dict[str, Entry] = {}  # by identity, with no more than the manifest has
 
     def prune(self, *, may_empty: bool) -> bool:
-        for name in self._call("manifest", None)["collections"]:
+        for name in self._collections():
             self.take_collection(name)
         gone = [entry for entry in self._entries.values() if not self._stays(entry)]
         if gone and not (may_empty or self._identities or self._unread):
@@ -40,9 +40,16 @@ class RemoteSync(SourceReading):
         return True
 
     def finish(self) -> SyncReport:
-        for collection in self._libraries:
+        for collection, library in self._libraries.items():
+            unread = (it for it in self._entries.values() if it.identity not in self._identities)
+            left = [it.id for it in unread if it.collection == collection and it.library != library]
+            for batch in batched(left, BATCH_RECORDS):
+                self._call("put", collection, records=[], moved=batch)
             self._call("remove", collection, fingerprints={}, finished=True)
         return self.report
+
+    def known_collections(self) -> list[Known]:
+        return [Known(*each) for each in self._call("manifest", None)["collections"]]
 
     def _own(self, collection: str) -> str | None:
         after = ""

@@ -86,7 +86,7 @@ def test_a_fault_at_each_call_of_a_purge_leaves_nothing(queued, faults, kind, cl
     purged = [deleted.entry_id for _, deleted in each_call(faults, kind, purge)]
     kept = [version["Key"] for version in clients.s3.list_object_versions(Bucket=bucket)["Versions"]]
     for entry_id in purged:
-        assert [key for key in kept if entry_id in key] == [f"entries/{entry_id}"]
+        assert [key for key in kept if entry_id in key and key != f"purges/{entry_id}"] == [f"entries/{entry_id}"]
         with pytest.raises(NotFound, match="purged"):
             queued.brain.get_entry(entry_id)
 

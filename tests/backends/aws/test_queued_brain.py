@@ -91,7 +91,7 @@ def test_check_finds_a_lost_chunk(queued, opensearch_url):
 
 @pytest.mark.parametrize("search", ["auto", "opensearch"])
 def test_a_miss_is_unavailable_only_while_much_is_unembedded(queued, monkeypatch, search):
-    monkeypatch.setattr("fleetbrain.backends.aws.readers.USUAL_BACKLOG", 2)
+    monkeypatch.setattr("fleetbrain.search.search.USUAL_BACKLOG", 2)
     monkeypatch.setattr("fleetbrain.backends.aws.upkeep.SHOWN_AFTER_SECONDS", 0)
     queued.services.backend.followers.change(search=search)
     known = queued.brain.ingest_fragment("Walruses sleep afloat.").entry_id

@@ -13,7 +13,7 @@ import numpy as np
 from fleetbrain.backends.aws import term_counts
 from fleetbrain.backends.aws.opensearch import BULK_BYTES, Action
 from fleetbrain.core.entry import Entry
-from fleetbrain.core.filters import LIBRARY, Filters, library_facets
+from fleetbrain.core.filters import LIBRARY, REVIEW, Filters, library_facets
 from fleetbrain.core.limits import dump_json
 from fleetbrain.core.ports import Body, Chunk, Floats
 from fleetbrain.core.times import to_epoch
@@ -66,6 +66,12 @@ def where(filters: Filters) -> list[Body]:
         if filters.access.read_shared:
             readable.append({"bool": {"must_not": {"prefix": {"facets": LIBRARY}}}})
         clauses.append({"bool": {"should": readable, "minimum_should_match": 1}})
+    if filters.writer:
+        made = {"bool": {"filter": [{"term": {"version": 1}}, *where(filters.writer.as_author)]}}
+        edited = {"terms": {"entry_id": list(filters.writer.edited)}}
+        clauses.append({"bool": {"should": [made, edited], "minimum_should_match": 1}})
+    if filters.due_by:
+        clauses.append({"range": {"facets": {"gte": REVIEW, "lte": REVIEW + filters.due_by}}})
     if filters.path_prefix:
         clauses.append({"prefix": {"path": filters.path_prefix[:_PATH_CHARS]}})
     if period := {end: at for end, at in (("gte", filters.since), ("lte", filters.until)) if math.isfinite(at)}:

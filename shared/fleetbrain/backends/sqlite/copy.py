@@ -1,10 +1,11 @@
 """A copy of a brain's entries and vectors: an embedded brain with a cursor. Functions and replicas each keep one."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from fleetbrain.backends.sqlite.backend import SqliteBackend
+from fleetbrain.core import votes
 from fleetbrain.core.documents import amend
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.errors import BrainError, NoBrain
@@ -47,7 +48,7 @@ class Copy(SqliteBackend):
     def note(self, **fields: object) -> None:
         amend(self.store, KEY, lambda state: state | fields)
 
-    def apply(self, page: Page, after: Cursor | None) -> bool:
+    def apply(self, page: Page, after: Cursor | None, feedback: Mapping[str, Body] | None = None) -> bool:
         """Commit the page with its cursor. False if someone else has moved the cursor on from `after` meanwhile."""
         if page.entries or page.restart or page.cursor != after:
             self.store.create()
@@ -57,6 +58,8 @@ class Copy(SqliteBackend):
                 scrub = page.restart and self._clear()
                 for entry, _ in page.entries:
                     scrub |= self._put(entry)
+                for entry_id, rows in (feedback or {}).items():
+                    self._put_votes(entry_id, rows)
                 self.index.replace(page.model, page.entries)
                 self.note(cursor=page.cursor.to_json(), scrub=scrub or self.state.get("scrub", False))
         self._scrub()
@@ -81,11 +84,19 @@ class Copy(SqliteBackend):
         self.store.put(key, entry.to_json(), etag)
         return bool(body) and entry.deleted and self._scrubs(entry)
 
+    def _put_votes(self, entry_id: str, rows: Body) -> None:
+        """A replica needs them. A function reads the bucket's."""
+        if rows:
+            votes.change(self.store, entry_id, lambda _: rows)
+        else:
+            self.store.delete(votes.PREFIX + entry_id)
+
     def _clear(self) -> bool:
         """Returns whether there was anything."""
         with self.database.write() as db:
             had_entries = db.execute("DELETE FROM documents WHERE key GLOB 'entries/*'").rowcount > 0
-            db.execute("DELETE FROM documents WHERE key GLOB 'collections/*' OR key GLOB 'history/*'")
+            for kind in ("collections", "history", "feedback", "wordings", "review"):
+                db.execute(f"DELETE FROM documents WHERE key GLOB '{kind}/*'")
             for table in _INDEX_TABLES:
                 db.execute(f"DELETE FROM {table}")
             # A new generation makes running searches load the index afresh.

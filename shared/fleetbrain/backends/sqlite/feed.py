@@ -4,12 +4,12 @@ import sqlite3
 from collections.abc import Callable, Sequence
 
 from fleetbrain.backends.sqlite.database import Database
-from fleetbrain.backends.sqlite.keyword_writer import LIVE_GENERATION
+from fleetbrain.backends.sqlite.keyword_writer import LIVE_GENERATION, write_keywords
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.feed import Position, Step
 from fleetbrain.core.ledger import Ledger
 from fleetbrain.core.ports import Chunk, Embedder
-from fleetbrain.indexing.fields import embedded_digest
+from fleetbrain.indexing.fields import IndexedFields, embedded_digest
 
 _ROWS = 1_000
 _WITNESS = """SELECT entry_id, version, json_extract(body, '$.written_at') FROM cards
@@ -52,6 +52,11 @@ class SqliteFeed:
             ).fetchall()
         reached = {name: rows[-1][0] for name, rows in (("row", cards), ("seq", vectors)) if len(rows) == _ROWS}
         return Step([entry_id for _, entry_id in (*cards, *vectors)], head | reached, bool(reached))
+
+    def append(self, entry_ids: Sequence[str]) -> None:
+        with self._database.write() as db:
+            for entry in self._ledger.get_many(entry_ids):
+                write_keywords(db, entry, IndexedFields.of(entry))
 
     def chunks(self, entries: Sequence[Entry], embedder: Callable[[], Embedder]) -> list[list[Chunk]]:
         from fleetbrain.backends.sqlite.vector_index import chunks_of

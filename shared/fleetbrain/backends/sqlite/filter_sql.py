@@ -3,7 +3,7 @@
 import math
 import time
 
-from fleetbrain.core.filters import LIBRARY, Filters, library_facets
+from fleetbrain.core.filters import LIBRARY, REVIEW, Filters, library_facets
 from fleetbrain.core.limits import dump_json
 
 
@@ -24,4 +24,13 @@ def where(filters: Filters) -> tuple[str, list[object]]:
         clauses.append(("created >= ?", filters.since))
     if filters.until < math.inf:
         clauses.append(("created <= ?", filters.until))
-    return " AND ".join(clause for clause, _ in clauses), [value for _, value in clauses]
+    if filters.due_by:
+        clauses.append(
+            (f"row IN (SELECT row FROM facets WHERE facet BETWEEN '{REVIEW}' AND ?)", REVIEW + filters.due_by)
+        )
+    condition, parameters = " AND ".join(clause for clause, _ in clauses), [value for _, value in clauses]
+    if filters.writer:
+        made, values = where(filters.writer.as_author)
+        condition += f" AND (version = 1 AND {made} OR cards.entry_id IN (SELECT value FROM json_each(?)))"
+        parameters += [*values, dump_json(list(filters.writer.edited))]
+    return condition, parameters

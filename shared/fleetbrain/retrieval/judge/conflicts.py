@@ -1,47 +1,58 @@
 """Whether two statements that each answer a question give different answers."""
 
+from fleetbrain.core.ports import Embedder
+from fleetbrain.retrieval.judge.contradiction import Side, contradict, sides
 from fleetbrain.retrieval.judge.matching import places
 from fleetbrain.retrieval.judge.statements import FACT_CHARS
 from fleetbrain.retrieval.judge.terse import is_terse
-from fleetbrain.retrieval.judge.words import Word, is_light, words_of
+from fleetbrain.retrieval.judge.words import words_of
 
-_NEGATIONS = ("not", "no", "never")
+_SAME_COSINE = 0.8
+_SAID_ALREADY = 0.5
+_YES_OR_NO = ("yes", "no", "ja", "nein", "oui", "non")
 
 
-def answer_differently(question: str, one: str, other: str) -> bool:
-    """Each must state a value that the other lacks. One that only says more is no conflict."""
-    if max(len(one), len(other)) > FACT_CHARS:
+def answer_differently(embedder: Embedder, question: str, one: str, other: str, *, both_stored_for_it: bool) -> bool:
+    """Two that were stored for this very question differ unless they say the same. Others must state two values.
+
+    One that only says more is no conflict.
+    """
+    if max(len(one), len(other)) > FACT_CHARS or not (words_of(one) and words_of(other)):
         return False
-    if _deny_each_other(words_of(one), words_of(other)):
+    ours, theirs = both = sides(embedder, one, other)
+    if all(side.words[0].plain in _YES_OR_NO for side in both):
+        if ours.words[0].plain != theirs.words[0].plain:
+            return True
+    elif ours.negated != theirs.negated and all(is_terse(text, question) for text in (one, other)):
+        return not ours.opposed
+    if contradict(embedder, one, other):
         return True
-    ours, theirs = _own_words(one, other, question), _own_words(other, one, question)
-    if not (ours and theirs):
+    asked = {word.term for word in words_of(question)}
+    if all(any(side.words[each.words.start].term not in asked for each in side.own_amounts) for side in both):
+        return True
+    new = [_beyond(side, side.own, question) for side in both]
+    if not all(words or side.own_amounts for side, words in zip(both, new, strict=True)):
         return False
-    if all(any(word.kind == "number" for word in words) for words in (ours, theirs)):
+    if any(each not in ours.own_amounts and ours.words[each.words.start].term not in asked for each in ours.amounts):
+        return False  # They give the same value.
+    if all(is_terse(text, question) for text in (one, other)) or (ours.opposed and ours.negated == theirs.negated):
         return True
-    if is_terse(one, question) and is_terse(other, question):
+    if all(set(words) & set(side.names) for side, words in zip(both, new, strict=True)):
+        return both_stored_for_it or sum(map(len, new)) <= 4
+    return both_stored_for_it and not _say_the_same(ours, theirs, new, question)
+
+
+def _say_the_same(ours: Side, theirs: Side, new: list[list[int]], question: str) -> bool:
+    """By what each adds to the question: most of one is in the other, or the model finds the two alike."""
+    added = [_beyond(side, side.telling, question) for side in (ours, theirs)]
+    if any(len(own) <= _SAID_ALREADY * len(all_) and all_ for own, all_ in zip(new, added, strict=True)):
         return True
-    # The same sentence with another name in it.
-    return len(ours) + len(theirs) <= 4 and all(any(word.kind == "name" for word in words) for words in (ours, theirs))
+    unexplained = (set(own) & set(side.unexplained) for side, own in zip((ours, theirs), new, strict=True))
+    cosine = ours.comparison.ours.vector @ theirs.comparison.ours.vector
+    return bool(cosine >= _SAME_COSINE) and not all(unexplained)
 
 
-def _deny_each_other(one: list[Word], other: list[Word]) -> bool:
-    """The same sentence, but for a `not` or an opposite."""
-    ours, theirs = (
-        [word for word, place in zip(a, places(a, b), strict=True) if not place.at]
-        for a, b in ((one, other), (other, one))
-    )
-    if any(place.rivals for place in places(ours, theirs)):
-        return True
-    apart = [word for word in (*ours, *theirs) if word.kind != "filler" or word.plain in _NEGATIONS]
-    return len(apart) == 1 and apart[0].plain in _NEGATIONS
-
-
-def _own_words(text: str, other: str, question: str) -> list[Word]:
-    words = words_of(text)
-    held = places(words, [*words_of(other), *words_of(question)])
-    return [
-        word
-        for word, place in zip(words, held, strict=True)
-        if not place.at and word.kind != "filler" and not is_light(word)
-    ]
+def _beyond(side: Side, positions: list[int], question: str) -> list[int]:
+    """Those of its words that the question does not have."""
+    held = places(side.words, words_of(question))
+    return [at for at in positions if not held[at].at]

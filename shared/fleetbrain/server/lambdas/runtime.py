@@ -45,6 +45,7 @@ def services() -> Services:
 
 def keep_warm() -> Event:
     """Load the model and bring the copy up to date, so that the next search finds both. It never wakes OpenSearch."""
+    services().meter.flush()  # Its timer stands still while the function is frozen.
     embedder = services().indexer.embedder()
     wanted = CandidateQuery(Filters(), 1, vector=embedder.embed_query("warm up"), model=embedder.name)
     if isinstance(cloud := services().backend, CloudBackend) and isinstance(reader := cloud.index.reader(), CopyReader):

@@ -28,7 +28,7 @@ _RUNS_IN_THE_BROWSER = ("javascript", "data", "vbscript", "file", "blob", "about
 
 class Client(OAuthClientInformationFull):
     def validate_scope(self, requested_scope: str | None) -> list[str] | None:
-        return (requested_scope or "").split()  # The key decides, whatever is asked for.
+        return (requested_scope or "").split()  # Those that we do not know are passed over.
 
     def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
         """A program on the user's machine listens on whatever port is free (RFC 8252)."""

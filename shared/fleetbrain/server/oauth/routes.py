@@ -1,6 +1,7 @@
 """Discovery, and the SDK's handlers for the rest."""
 
 from collections.abc import Awaitable, Callable
+from urllib.parse import parse_qsl, urlsplit
 
 from mcp.server.auth.handlers.authorize import AuthorizationHandler
 from mcp.server.auth.handlers.register import RegistrationHandler
@@ -15,6 +16,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message
 
+from fleetbrain.auth.gate import is_loopback
 from fleetbrain.core.errors import Invalid, NotFound, shown
 from fleetbrain.server.call import Call
 from fleetbrain.server.oauth.consent import consent
@@ -73,10 +75,15 @@ async def _register(provider: Provider, request: Request) -> Response:
 
 
 async def _authorize(provider: Provider, request: Request) -> Response:
+    given = await request.form() if request.method == "POST" else request.query_params
     reply = await AuthorizationHandler(provider).handle(request)
-    # The SDK sends its errors back to the client without saying who is speaking (RFC 9207).
-    if (location := reply.headers.get("location")) and not location.startswith(f"{provider.address}/oauth/consent?"):
-        reply.headers["location"] = construct_redirect_uri(location, iss=provider.address)
+    if not (location := reply.headers.get("location")) or location.startswith(f"{provider.address}/oauth/consent?"):
+        return reply
+    # An error. Anyone may register any address, so only a vouched-for or local one is sent to without a page.
+    url = urlsplit(location)
+    if not (str(given.get("client_id")).startswith("https://") or is_loopback(url.hostname)):
+        return JSONResponse({name: value for name, value in parse_qsl(url.query) if name.startswith("error")}, 400)
+    reply.headers["location"] = construct_redirect_uri(location, iss=provider.address)  # RFC 9207
     return reply
 
 

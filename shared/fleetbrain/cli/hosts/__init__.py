@@ -1,0 +1,1 @@
+"""The programs that agents run in: their hooks, and their settings."""

@@ -1,0 +1,14 @@
+"""Where the `fleetbrain` command starts. A hook runs before every web search, so it does without the rest."""
+
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
+        from fleetbrain.cli.hosts.hook import run
+
+        run(sys.argv[2:])
+    else:
+        from fleetbrain.cli import main as commands
+
+        commands.main()
