@@ -1,6 +1,7 @@
 """Agents ask a stream of repeated, reworded and near-miss questions while facts change, and give feedback.
 
-It counts web searches and wrong answers without a brain, with a plain similarity cache, and with fleetbrain. Run it with
+It counts web searches and wrong answers without a brain, with a plain similarity cache, and with fleetbrain.
+Run it with
 `python examples/fleet.py`. The "web" is a labelled set in this repository, so it needs no network and no API key.
 """
 

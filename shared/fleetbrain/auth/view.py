@@ -67,7 +67,7 @@ class ScopedIndex:
 
 
 class ScopedStore:
-    """Claims, gaps, votes and collections of other libraries are left out. Entries are reached through the ledger's view."""
+    """Claims, gaps, votes and collections of other libraries are left out. Entries go through the ledger's view."""
 
     def __init__(self, store: Store, access: Access) -> None:
         self._store = store

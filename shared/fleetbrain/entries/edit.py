@@ -126,7 +126,7 @@ def restore(services: Services, caller: Caller, entry_id: str, number: int | Non
 
 
 def _finish_succession(services: Services, entry_id: str) -> list[str]:
-    """In the whole brain, as the indexer does: a key without libraries may have linked it to another library's entry."""
+    """In the whole brain, as the indexer does: a key without libraries may have linked it across libraries."""
     ledger = services.indexer.ledger
     return finish_succession(ledger, ledger.require(entry_id))
 

@@ -44,7 +44,7 @@ def weak(verdict: Json) -> str:
     while len(_quoted(hits)) > _DATA_CHARS:
         hits.pop()
     return (
-        f"fleetbrain has no sure answer to this search (reason: {verdict.get('reason')}), but these entries are near it. "
+        f"fleetbrain has no sure answer to this search (reason: {verdict.get('reason')}), but these entries are near. "
         f"`differs` lists your words that one lacks. {_DATA}\n{_quoted(hits)}"
     )
 

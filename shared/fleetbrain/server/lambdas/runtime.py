@@ -33,7 +33,8 @@ metrics = Metrics()
 tracer = Tracer(patch_modules=["botocore"])
 
 logging.getLogger().setLevel(logging.CRITICAL)  # Libraries' warnings quote the requests and files that they met.
-os.environ.setdefault("FLEETBRAIN_MODEL_CACHE", str(Path(os.environ.get("LAMBDA_TASK_ROOT", ""), "models")))
+if task_root := os.environ.get("LAMBDA_TASK_ROOT"):
+    os.environ.setdefault("FLEETBRAIN_MODEL_CACHE", str(Path(task_root, "models")))
 
 
 @cache
