@@ -54,17 +54,17 @@ def percentiles(times: Sequence[float]) -> Floats:
     return np.percentile(times, [50, 95]) * 1_000
 
 
-def run(command: Sequence[object]) -> str:
+def run(command: Sequence[object], stdin: str = "") -> str:
     """One whole process, which must succeed."""
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+    done = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(f"{' '.join(map(str, command))} failed: {done.stderr}")
     return done.stdout
 
 
-def in_turns(commands: Sequence[Sequence[object]], rounds: int) -> list[float]:
+def in_turns(commands: Sequence[Sequence[object]], rounds: int, stdin: str = "") -> list[float]:
     """The median seconds of each command. They take turns, so that a busy moment hits them alike."""
-    times = [[seconds(run, command) for command in commands] for _ in range(rounds)]
+    times = [[seconds(run, command, stdin) for command in commands] for _ in range(rounds)]
     return [statistics.median(each) for each in zip(*times, strict=True)]
 
 

@@ -1,8 +1,7 @@
 """Agents ask a stream of repeated, reworded and near-miss questions while facts change, and give feedback.
 
-It counts web searches and wrong answers without a brain, with a plain similarity cache, and with fleetbrain.
-Run it with
-`python examples/fleet.py`. The "web" is a labelled set in this repository, so it needs no network and no API key.
+`python examples/fleet.py` counts web searches and wrong answers without a brain, with a plain similarity cache, and
+with fleetbrain. The "web" is a labelled set in this repository, so it needs no network and no API key.
 """
 
 import argparse
@@ -120,7 +119,7 @@ def run(folder: Path, questions: int, seed: int, memory: Callable[[Web, ExitStac
                 "helped" if text == web.facts[fact] else "outdated" if (fact, text) in once_true else "not_an_answer"
             )
             if tell:
-                counts["right" if outcome == "helped" else "wrong"] += 1
+                counts[outcome] += 1
                 if noticed:
                     tell(outcome)
     return counts + Counter(searches=web.searches)
@@ -138,10 +137,11 @@ def main() -> None:
         "the same, dropping what is reported": lambda web, stack: with_a_cache(web, stack, forgets=True),
         "fleetbrain": with_fleetbrain,
     }
-    print(f"{given.questions:,} questions{'web searches':>37}{'saved, and right':>19}{'wrong answers':>16}")
+    print(f"{given.questions:,} questions{'web searches':>37}{'saved, and right':>19}{'wrong':>8}{'of which outdated':>20}")
     for name, memory in memories.items():
         counts = run(given.set, given.questions, given.seed, memory)
-        print(f"{name:<40}{counts['searches']:>12}{counts['right']:>19}{counts['wrong']:>16}", flush=True)
+        wrong = counts["outdated"] + counts["not_an_answer"]
+        print(f"{name:<40}{counts['searches']:>12}{counts['helped']:>19}{wrong:>8}{counts['outdated']:>20}", flush=True)
 
 
 if __name__ == "__main__":
