@@ -137,7 +137,7 @@ def main() -> None:
         "the same, dropping what is reported": lambda web, stack: with_a_cache(web, stack, forgets=True),
         "fleetbrain": with_fleetbrain,
     }
-    print(f"{given.questions:,} questions{'web searches':>37}{'saved, and right':>19}{'wrong':>8}{'of which outdated':>20}")
+    print(f"{given.questions:,} questions{'web searches':>37}{'saved, and right':>19}   wrong   of which outdated")
     for name, memory in memories.items():
         counts = run(given.set, given.questions, given.seed, memory)
         wrong = counts["outdated"] + counts["not_an_answer"]

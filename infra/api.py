@@ -20,7 +20,7 @@ from infra.waivers import waive
 
 _INDEXERS = 4  # A new account may run only ten functions at once, and agents must get most of them.
 _BATCH = 10
-_LEAST_BURST = 50  # The console's page is some twenty files.
+_LEAST_BURST = 50  # The console's page is some thirty files.
 _ACCESS_LOG = ("requestId", "requestTime", "routeKey", "status", "responseLatency", "integrationErrorMessage")
 
 

@@ -27,7 +27,7 @@ _MOST_LISTED = 1_000  # of each list in a reply
 
 
 def connections(services: Services, name: str, depth: int, kind: Kind, collection: str | None) -> results.Connections:
-    view = _view(services, kind, collection)
+    view = view_of(services, kind, collection)
     network = view.network
     note = network.names.find(name)
     paths = view.analysis.paths(note, depth)[:_MOST_LISTED] if depth > 1 else []
@@ -47,7 +47,7 @@ def analyze(
 ) -> results.GraphStats | list[results.Hub] | list[results.Bridge] | results.Route:
     if any((name is not None) != (report == "path") for name in (start, end)):
         raise Invalid("start and end name the two notes of report=path; give both for that report, and for no other")
-    view = _view(services, kind, collection, MOST_NOTES_FOR_BRIDGES if report == "bridges" else None)
+    view = view_of(services, kind, collection, MOST_NOTES_FOR_BRIDGES if report == "bridges" else None)
     ends = [view.network.names.find(name) for name in (start, end) if name is not None]
     analysis = view.analysis
     if report == "stats":
@@ -71,16 +71,16 @@ def activated(
     services: Services, scores: Mapping[str, float], rounds: int, collection: str | None
 ) -> list[tuple[results.NoteRef, float]]:
     """The notes that activation reaches from these entries, strongest first."""
-    view = _view(services, "all", collection)
+    view = view_of(services, "all", collection)
     seeds = {at: scores[node.entry_id] for at, node in enumerate(view.network.nodes) if node.entry_id in scores}
     return [(results.NoteRef(**view.ref(at)), level) for at, level in spread(view.network, seeds, rounds)]
 
 
-def _view(services: Services, kind: Kind, collection: str | None, most: int | None = None) -> "_View":
+def view_of(services: Services, kind: Kind, collection: str | None, most: int | None = None) -> "View":
     if kind != "explicit":
         services.schedule.catch_up()
     name = (services.access, services.settings, kind, collection)
-    view = cached(services, name, lambda: _View(services, kind, collection))
+    view = cached(services, name, lambda: View(services, kind, collection))
     if len(view.network.nodes) > (most or MOST_NOTES):
         raise _too_large(most or MOST_NOTES)
     return view
@@ -90,7 +90,7 @@ def _too_large(most: int) -> TooLarge:
     return TooLarge(f"the graph has over {most:,} notes, which is the limit for this; name a smaller collection")
 
 
-class _View:
+class View:
     """The network of a brain or of one collection, with its notes as results name them."""
 
     def __init__(self, services: Services, kind: Kind, collection: str | None) -> None:

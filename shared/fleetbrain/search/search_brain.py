@@ -28,7 +28,7 @@ def search_brain(
         services, query, parse_filters(services, given), limit, mode=mode, threshold=threshold, literal=literal
     )
     hits = found.hits(full=full)
-    # A stricter threshold says little about the brain; threshold 0 is for looking around, as the console does.
+    # A stricter threshold says little about the brain; threshold 0 is for looking around.
     if not hits and 0 < threshold <= DEFAULT_THRESHOLD:
         note_gap(services, caller, query, given, found)
     if full:

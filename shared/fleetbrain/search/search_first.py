@@ -24,8 +24,17 @@ log = logging.getLogger("fleetbrain")
 
 
 def search_first(
-    services: Services, caller: Caller, query: str, given: Given, *, limit: int, claim: bool, literal: bool
+    services: Services,
+    caller: Caller,
+    query: str,
+    given: Given,
+    *,
+    limit: int,
+    claim: bool,
+    literal: bool,
+    record: bool = True,
 ) -> results.Verdict:
+    """Without `record`, a miss is no gap."""
     if not query.strip():
         raise Invalid("the query is empty; give some words, or list entries with get_recent")
     store, filters, question = services.store, parse_filters(services, given), storable(query, services.settings)
@@ -55,7 +64,7 @@ def search_first(
         seen = standing if claim_id == own_id else known.get(own_id)
         standing = claims.take(store, own_id, question, caller, kept_filters(given), seen=seen)
     standing = standing if standing and standing.open else None
-    if claim or not standing:  # Looking in on someone's claim is not asking again.
+    if record and (claim or not standing):  # Looking in on someone's claim is not asking again.
         note_gap(services, caller, question, given, assessment.found)
     unembedded = 0
     with suppress(Unavailable):  # The search itself has its answer.

@@ -14,7 +14,8 @@ from fleetbrain.core.errors import Invalid, RateLimited
 Lane = Literal["read", "write", "report"]
 
 MOST_WAITING = 256
-_REPORTS = ("analyze_graph", "get_connections", "get_gaps", "get_stats")
+_REPORTS = ("analyze_graph", "get_connections", "get_gaps", "get_stats", "around", "way", "total", "deleted", "changes")
+"""Tools, and steps of the console."""
 _PLACES: dict[Lane, int] = {"read": 2, "write": 2, "report": 1}
 
 

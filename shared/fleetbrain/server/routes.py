@@ -15,12 +15,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fleetbrain.auth.gate import Gate
 from fleetbrain.auth.sign_in import SignIn
-from fleetbrain.auth.view import seen_by
 from fleetbrain.core import limits
 from fleetbrain.core.errors import BrainError, Invalid, NotFound, Unauthorized, shown
 from fleetbrain.server import api, console
 from fleetbrain.server.call import SCOPE_KEY, SECONDS_KEY, Call
-from fleetbrain.server.lanes import Lanes
+from fleetbrain.server.lanes import Lanes, lane_of
 from fleetbrain.services import Services
 
 _STEP_FRAME = 5
@@ -85,10 +84,15 @@ async def _oauth(request: Request, call: Call) -> ASGIApp:
     return await answer(request, call, await _read_body(request, REQUEST_BYTES))
 
 
-async def _console_text(request: Request, call: Call) -> Response:
-    body = await _read_body(request)
-    view = seen_by(call.services, call.admitted)
-    return _response(await call.in_lane("read", lambda: console.entry_text(view, body)))
+async def _console_step(request: Request, call: Call) -> Response:
+    name, asked = request.path_params["step"], await _parsed(call, await _read_body(request))
+
+    def run() -> str:
+        from fleetbrain.server.console.steps import run_step  # It loads numpy and the Markdown parser.
+
+        return limits.dump_json(run_step(call.services, call.admitted, name, asked))
+
+    return _response(api.json_reply(await call.in_lane(lane_of(name, writes=False), run)))
 
 
 async def _console_page(request: Request, call: Call) -> Response:
@@ -110,7 +114,7 @@ ENDPOINTS = (
     Endpoint("GET OPTIONS", "/.well-known/oauth-authorization-server", _oauth, keyed=False),
     Endpoint("GET POST OPTIONS", "/oauth/{step}", _oauth, keyed=False),
     Endpoint("GET", "/", _console_page, keyed=False),
-    Endpoint("POST", "/console/text", _console_text),
+    Endpoint("POST", "/console/{step}", _console_step),
     Endpoint("GET", "/console/{file}", _console_page, keyed=False),
 )
 

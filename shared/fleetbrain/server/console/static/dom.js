@@ -21,10 +21,14 @@ export function fill(node, ...children) {
   return node;
 }
 
-/** A link that leaves the console, or only its label if the address is not http, https or mailto. */
+/** A link that leaves the console, or its label and address as text if that is not http, https or mailto. */
 export function outsideLink(address, ...label) {
   const url = URL.parse(address);
-  if (!SAFE_PROTOCOLS.includes(url?.protocol)) return el("span", {}, label);
+  if (!SAFE_PROTOCOLS.includes(url?.protocol)) {
+    const text = el("span", {}, label);
+    if (text.textContent !== address) text.append(el("span.quiet", {}, ` (${address})`));
+    return text;
+  }
   return el("a.outside", { href: url.href, title: url.href, target: "_blank", rel: "noopener noreferrer" }, label);
 }
 

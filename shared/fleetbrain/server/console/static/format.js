@@ -20,3 +20,10 @@ export function ago(stamp) {
 }
 
 export const moment = (stamp) => el("time", { datetime: stamp }, `${date(stamp)}, ${stamp.slice(11, 16)} UTC`);
+
+/** Who wrote an entry or a row of a list, and who has changed it since. */
+export function byline({ agent_id, created_at, updated_by, updated_at, version, state }) {
+  const deed = state === "deleted" ? "deleted" : "changed";
+  const isChanged = version > 1 && (updated_at !== created_at || deed === "deleted");
+  return [`${agent_id}, `, ago(created_at), isChanged && [` · ${deed} by ${updated_by}, `, ago(updated_at)]];
+}

@@ -3,7 +3,9 @@
 import { byId } from "./dom.js";
 
 // Two brains can share an origin, below different prefixes. Neither may be sent the other's key.
-const SLOT = `fleetbrain-key:${new URL("..", import.meta.url).pathname}`;
+export const slot = (name) => `fleetbrain-${name}:${new URL("..", import.meta.url).pathname}`;
+
+const SLOT = slot("key");
 
 const [dialog, field, refusal, forget] = ["key-dialog", "key", "key-refusal", "forget-key"].map(byId);
 let asking = null;
@@ -32,10 +34,12 @@ function keep(key) {
   if (key) sessionStorage.setItem(SLOT, key);
   else sessionStorage.removeItem(SLOT);
   forget.hidden = !key;
+  dispatchEvent(new Event("keychange"));
 }
 
 forget.hidden = !currentKey();
 forget.onclick = () => {
+  if (!dispatchEvent(new Event("forgetkey", { cancelable: true }))) return;
   keep(null);
   location.reload();
 };

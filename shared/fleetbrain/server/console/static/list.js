@@ -1,71 +1,69 @@
-// The list of entries: what matches the query, or without one the newest.
+// The list of entries: what an agent would get for the query, or without one the newest.
 
-import { call } from "./api.js";
+import { step } from "./api.js";
 import { byId, el, empty } from "./dom.js";
 import { offerChoices } from "./filters.js";
-import { ago, counted } from "./format.js";
+import { byline, counted } from "./format.js";
 import { passage } from "./passage.js";
 import { beside, here } from "./place.js";
 import { load } from "./region.js";
+import { verdict } from "./verdict.js";
+import { ifEmpty, viewer } from "./viewer.js";
 
-const PAGE = 30;
-const RELEVANT = 0.5; // search_brain's own threshold: what an agent is shown
 const [hits, summary] = ["hits", "summary"].map(byId);
 
-export function showList({ q = "", include_inactive, ...rest }, changed) {
+export function showList({ q = "", show, ...rest }, changed) {
   if (!changed) return markOpenEntry();
-  const filters = include_inactive ? { ...rest, include_inactive: true } : rest;
-  let hadFocus = false;
+  const filters = show === "all" ? { ...rest, include_inactive: true } : rest;
   const build = async (signal) => {
-    const content = await (q.trim() ? matches(q, filters, signal) : newest(filters, 0, signal));
+    const say = (words) => signal.aborted || (summary.textContent = words);
+    say("");
+    await viewer();
+    const asks = q.trim() && show !== "deleted";
+    const kind = show === "deleted" ? "deleted" : "newest";
+    const content = await (asks ? answers(q, filters, say, signal) : listed(kind, filters, 0, say, signal));
     offerChoices();
-    hadFocus = hits.contains(document.activeElement); // The reader arrowed down before this reply came.
     return content;
   };
   load(hits, build, () => {
-    const found = hits.querySelectorAll(":scope > ol .hit").length;
-    const tally = `${found === PAGE ? "Best " : ""}${counted(found, "match", "matches")}`;
-    summary.textContent = hits.querySelector(".problem") ? "" : q.trim() ? tally : "Newest first";
     byId("list").scrollTop = 0;
     markOpenEntry();
-    if (hadFocus) hits.querySelector("a, summary")?.focus();
+    hits.dispatchEvent(new Event("drawn"));
   });
 }
 
-async function matches(query, filters, signal) {
-  // With threshold 0 a miss records no gap, so half-typed words never reach the fleet's list.
-  const found = await call("search_brain", { query, threshold: 0, limit: PAGE, ...filters }, signal);
-  const strong = found.filter((hit) => hit.score >= RELEVANT);
-  const weak = found.slice(strong.length);
+async function answers(query, filters, say, signal) {
+  const [me, found] = await Promise.all([viewer(), step("ask", { query, ...filters }, signal)]);
+  say(`${found.rows.length >= 30 ? "Best " : ""}${counted(found.rows.length, "match", "matches")}`);
+  const weaker = el("summary", {}, counted(found.weaker.length, "weaker match", "weaker matches"));
   return [
-    strong.length
-      ? rows(strong, query)
-      : empty("Nothing relevant is stored", "An agent asking this would get no hits."),
-    weak.length &&
-      el(
-        "details.weaker",
-        {},
-        el("summary", {}, counted(weak.length, "weaker match", "weaker matches")),
-        rows(weak, query),
-      ),
+    verdict(me, query, found),
+    found.rows.length ? rows(found.rows, query) : !found.weaker.length && (await ifEmpty(null, signal)),
+    found.weaker.length && el("details.weaker", {}, weaker, rows(found.weaker, query)),
   ];
 }
 
-async function newest(filters, offset, signal) {
-  const found = await call("get_recent", { limit: PAGE, offset, ...filters }, signal);
-  if (!found.length && !offset) {
-    if (Object.keys(filters).length) return empty("No entry passes these filters", "Clear one to see more.");
-    return empty("This brain is empty", ["Fill it with ", el("code", {}, "fleetbrain index FOLDER"), "."]);
+async function listed(kind, filters, offset, say, signal) {
+  const found = await step(kind, { offset, ...filters }, signal);
+  if (!offset) {
+    const tell = ({ total }) =>
+      say(`${counted(total, "entry", "entries")}, ${kind === "deleted" ? "last deleted" : "newest"} first`);
+    if (kind === "deleted") tell(found);
+    else step("total", filters, signal).then(tell, () => say("Newest first"));
+  }
+  if (!found.rows.length && !offset) {
+    const none = empty("No entry passes these filters", "Clear one to see more.");
+    return kind === "deleted" ? none : ifEmpty(none, signal);
   }
   const rest = el("div");
   const older = () =>
     load(
       rest,
-      () => newest(filters, offset + PAGE, signal),
+      () => listed(kind, filters, found.next_offset, say, signal),
       () => rest.querySelector("a")?.focus(),
     );
-  if (found.length === PAGE) rest.append(el("button.more", { type: "button", onclick: older }, "Show older"));
-  return [rows(found), rest];
+  if (found.next_offset) rest.append(el("button.more", { type: "button", onclick: older }, "Show older"));
+  return [rows(found.rows), rest];
 }
 
 const rows = (found, query) =>
@@ -76,13 +74,27 @@ const rows = (found, query) =>
   );
 
 function row(hit, query) {
+  const start = hit.offset ?? 0;
+  const at = query && `${start}-${start + [...hit.content].length}`;
+  const facts = [
+    hit.library,
+    hit.collection ?? hit.category,
+    hit.confirmations && counted(hit.confirmations, "confirmation"),
+  ];
   return el(
     "a.hit",
-    { href: beside({ entry: hit.entry_id, at: query && hit.offset }), "data-entry": hit.entry_id },
-    el("strong", { dir: "auto" }, hit.title),
+    { href: beside({ entry: hit.entry_id, at }), "data-entry": hit.entry_id },
+    el("strong", { dir: "auto" }, hit.state && [el(`span.chip.${hit.state}`, {}, hit.state), " "], hit.title),
     query && el("span.score", { title: "Score, from 0 to 1" }, hit.score.toFixed(2)),
-    el("p", { dir: "auto" }, query && hit.heading && el("b", {}, `${hit.heading}: `), passage(hit, query)),
-    el("small", {}, `${hit.category} · ${hit.collection ?? hit.source_ship} · `, ago(hit.created_at)),
+    hit.question && el("p", {}, "Answers ", el("q", { dir: "auto" }, hit.question)),
+    (query || hit.content !== hit.title) &&
+      el("p", { dir: "auto" }, query && hit.heading && el("b", {}, `${hit.heading}: `), passage(hit, query)),
+    el(
+      "small",
+      {},
+      facts.filter(Boolean).map((fact) => `${fact} · `),
+      byline(hit),
+    ),
   );
 }
 

@@ -1,6 +1,5 @@
 // Draws the view that the address names.
 
-import { countsView } from "./counts.js";
 import { byId, fill } from "./dom.js";
 import { showEntry } from "./entry.js";
 import { showFilters } from "./filters.js";
@@ -8,13 +7,16 @@ import { gapsView } from "./gaps.js";
 import { graphView } from "./graph.js";
 import "./keyboard.js";
 import { showList } from "./list.js";
+import { overview } from "./overview.js";
 import { here, href, pick, searchOf } from "./place.js";
 import { cancel, load } from "./region.js";
+import { reviewView } from "./review.js";
 
 const REPORTS = new Map([
-  ["graph", graphView],
+  ["review", reviewView],
   ["gaps", gapsView],
-  ["counts", countsView],
+  ["graph", graphView],
+  ["overview", overview],
 ]);
 const [entries, report] = ["entries", "report"].map(byId);
 let drawn = {};
@@ -34,24 +36,32 @@ function draw() {
 
 function drawEntries(place) {
   cancel(fill(report));
-  const wanted = pick(place, ["entry", "note", "within", "version", "at"]);
+  const wanted = pick(place, ["entry", "note", "within", "version", "at", "heading", "raw", "do", "question"]);
   const now = { list: href(searchOf(place)), entry: href(wanted) };
-  entries.classList.toggle("reading", Boolean(wanted.entry || wanted.note));
+  entries.classList.toggle("reading", Boolean(wanted.entry || wanted.note || wanted.do));
   showList(searchOf(place), now.list !== drawn.list);
-  if (now.entry !== drawn.entry || now.list !== drawn.list) showEntry(wanted);
+  if (now.entry !== drawn.entry || now.list !== drawn.list) showEntry(wanted, place.q);
   drawn = now;
 }
 
 function drawReport(view, place) {
-  if (drawn.view !== view) fill(report);
+  const arrived = drawn.view !== view;
+  if (arrived) fill(report);
   drawn = { view };
   document.title = `${document.querySelector("[aria-current=page]").textContent} · fleetbrain`;
   const build = (signal) => REPORTS.get(view)(place, signal);
   load(report, build, () => {
-    report.scrollTop = 0;
-    if (document.activeElement === document.body) report.querySelector("h1")?.focus({ preventScroll: true });
+    if (arrived) report.scrollTop = 0;
+    if (document.activeElement === document.body) {
+      const spot = report.querySelector(".way a") ?? (place.note && report.querySelector(".centre"));
+      (spot || report.querySelector("h1"))?.focus({ preventScroll: true });
+    }
   });
 }
 
 addEventListener("hashchange", draw);
+addEventListener("written", () => {
+  drawn = { view: drawn.view };
+  draw();
+});
 draw();

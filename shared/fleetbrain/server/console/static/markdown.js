@@ -2,25 +2,30 @@
 
 import { el, outsideLink } from "./dom.js";
 
-const PLAIN = new Set("p blockquote ul ol li thead tbody tr th td strong em s code br hr".split(" "));
+const PLAIN = new Set("p blockquote ul ol li thead tbody tr th td strong em s code br hr mark".split(" "));
 const TASK = /^\[([ xX])\] /;
 const CALLOUT = /^\[!([\w-]+)\][+-]? ?/;
 
-/** `noteLink(target, label)` makes the link to another note. */
+/** `noteLink(node, label)` makes the link to another note. */
 export function render(node, noteLink) {
   if (typeof node === "string") return node;
-  const children = node.children.map((child) => render(child, noteLink));
+  const children = node.children.filter(Boolean).map((child) => render(child, noteLink));
   const element = build(node, children, noteLink);
   if (node.at !== undefined) element.dataset.at = node.at;
   return element;
 }
 
-function build({ type, href, target, start, align }, children, noteLink) {
-  if (type === "link") return outsideLink(href, children);
-  if (type === "note") return target ? noteLink(target, children) : el("span", {}, children);
+function build(node, children, noteLink) {
+  const { type, href, title, start, align } = node;
+  if (type === "link" || type === "note") {
+    const link = type === "link" ? outsideLink(href, children) : noteLink(node, children);
+    return title ? el("span", {}, link, el("span.quiet", {}, ` (${title})`)) : link;
+  }
+  if (type === "passage") return el("span.passage", {}, children);
+  if (type === "definition") return el("p.quiet", {}, children);
   if (type === "image") return el("span.image", { title: "Images are not loaded" }, children);
-  if (type === "table") return el("div.table", {}, el("table", {}, children));
-  if (type === "pre") return el("pre", {}, el("code", {}, children));
+  if (type === "table") return el("div.table", { tabindex: 0 }, el("table", {}, children));
+  if (type === "pre") return el("pre", { tabindex: 0 }, el("code", {}, children));
   if (type === "plain") return el("pre.plain", {}, children);
   // One level down, since the entry's title is the page's only h1.
   if (/^h[1-6]$/.test(type)) return el(`h${Math.min(Number(type[1]) + 1, 6)}`, { dir: "auto" }, children);

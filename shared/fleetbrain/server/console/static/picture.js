@@ -10,14 +10,17 @@ const STEM = 13; // pixels from a note's left side to the middle of its dot
 /** `linkTo(note)` is a note's address. `most` bounds each side until the reader asks for the rest. */
 export function picture(found, linkTo, { most, centreLink }) {
   const edges = [];
-  const node = (note, kind) =>
-    el(`a.node.${kind}`, { href: linkTo(note), title: describe(note) }, el("span", { dir: "auto" }, note.title));
+  const node = (note, kind, drawn = 0) => {
+    const rest = found.onward?.[note.entry_id] - drawn;
+    const label = [el("span", { dir: "auto" }, note.title), rest > 0 && el("small", {}, `+${number(rest)}`)];
+    return el(`a.node.${kind}`, { href: linkTo(note), title: describe(note) }, label);
+  };
   const centre = el("a.node.centre", { href: centreLink, title: found.title }, el("span", {}, found.title));
 
   const branch = (note, side) => {
-    const near = node(note, note.type);
-    edges.push([centre, near, note.type]);
     const beyond = side === "outgoing" ? further(found, note).map((each) => node(each, "far")) : [];
+    const near = node(note, note.type, beyond.length);
+    edges.push([centre, near, note.type]);
     for (const far of beyond) edges.push([near, far, "far"]);
     return el(
       "li",

@@ -1,6 +1,6 @@
 // Where the reader is. It lives in the address's fragment, so links and Back work, and no server logs it.
 
-export const FILTERS = ["category", "agent_id", "collection", "tags", "since", "until", "include_inactive"];
+export const FILTERS = ["category", "touched_by", "collection", "library", "tags", "since", "until", "show"];
 
 export function here() {
   const [, view, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);

@@ -8,6 +8,7 @@ const TITLES = {
   not_found: "Not found",
   rate_limited: "Too many requests",
 };
+const FOR_AGENTS = /\b(get|search|ingest|update|delete|give|analyze|restore)_[a-z_]+\b/;
 const latest = new WeakMap();
 
 /** Fills `node` with what `build(signal)` resolves to, then runs `after`. */
@@ -17,8 +18,7 @@ export async function load(node, build, after) {
   const { signal } = controller;
   latest.set(node, controller);
   node.ariaBusy = "true";
-  const retry = () => load(node, build, after);
-  const content = await build(signal).catch((error) => problem(error, retry));
+  const content = await build(signal).catch((error) => problem(error, () => load(node, build, after)));
   if (signal.aborted) return;
   fill(node, content).ariaBusy = null;
   after?.();
@@ -37,12 +37,27 @@ export function cancel(node) {
   node.ariaBusy = null;
 }
 
-export function problem(error, retry) {
+export function problem(error, retry, title) {
   return el(
     "div.problem",
-    { role: "alert" },
-    el("strong", {}, TITLES[error.code] ?? "That did not work"),
-    el("p", {}, error.code && [el("code", {}, error.code), " "], error.message),
-    retry && el("button", { type: "button", onclick: retry }, "Try again"),
+    { role: "alert", onretry: retry },
+    el("strong", {}, title ?? TITLES[error.code] ?? "That did not work"),
+    el("p", {}, forPeople(error.message)),
+    retry && el("button", { type: "button", onclick: retryAll }, "Try again"),
   );
+}
+
+/** Parts that failed together will mostly work again together. */
+function retryAll() {
+  for (const each of document.querySelectorAll(".problem")) each.dispatchEvent(new Event("retry"));
+}
+
+/** The server's message as a sentence, without its advice on which tool to call. */
+export function forPeople(message) {
+  const text = message
+    .split("; ")
+    .filter((clause, at) => !at || !FOR_AGENTS.test(clause))
+    .join("; ")
+    .replace(/^(expires_at|review_after|source_url)\b/, (name) => name.replace("_", " "));
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.?]$/.test(text) ? "" : "."}`;
 }

@@ -1,0 +1,102 @@
+// Adding, editing and correcting an entry.
+
+import { call } from "./api.js";
+import { changes } from "./changes.js";
+import { el } from "./dom.js";
+import { changed, draftForm, filled, isEmpty } from "./form.js";
+import { beside } from "./place.js";
+import { linkTo, remarks, requireUnchanged, written } from "./writes.js";
+
+const EDITED = ["title", "content", "tags", "category", "source_url", "review_after", "expires_at"];
+
+const leaveFor = (entry) => () => (location.hash = beside({ entry }));
+
+/** What to do after a save. Someone who has gone elsewhere meanwhile is left there. */
+const thenOpen = (words, entry) => (stillHere) =>
+  written([words, linkTo(entry), ". ", remarks(entry)], stillHere && beside({ entry: entry.entry_id }));
+
+export function addForm(me, question, library) {
+  const blank = Object.fromEntries(EDITED.map((field) => [field, ""]));
+  return draftForm(me, {
+    name: `add:${question ?? ""}`,
+    label: question ? `Answer to ${question}` : "New entry",
+    values: { answers: question, ...blank, library },
+    submit: "Add",
+    leave: leaveFor(null),
+    async save(values) {
+      const entry = await call("ingest_fragment", filled(values));
+      return thenOpen(entry.duplicate ? "This text was already stored as " : "Added ", entry);
+    },
+  });
+}
+
+export async function editForm(me, entry_id, signal) {
+  const entry = await wholeEntry(entry_id, signal);
+  return draftForm(me, {
+    name: `edit:${entry_id}`,
+    label: `Edit of ${entry.title}`,
+    values: valuesOf(entry),
+    version: entry.version,
+    submit: "Save",
+    leave: leaveFor(entry_id),
+    async save(values, base) {
+      const edits = changed(values, base.values);
+      if (isEmpty(edits)) return leaveFor(entry_id);
+      for (const field in edits) if (field !== "content") edits[field] = edits[field].trim() || null;
+      const guards = { if_version: base.version, idempotency_key: base.id };
+      return thenOpen("Saved ", await call("update_entry", { entry_id, ...guards, ...edits }));
+    },
+    async explain(error, base, rebase) {
+      if (error.code !== "conflict") return null;
+      const theirs = await wholeEntry(entry_id);
+      if (theirs.version === base.version) return null;
+      const goOn = () => rebase(valuesOf(theirs), theirs.version);
+      return el(
+        "div.clash",
+        { role: "alert" },
+        el("strong", {}, `Not saved: ${theirs.updated_by} changed this entry while you were editing`),
+        await changes(entry_id, base.version, theirs.version),
+        el(
+          "p",
+          {},
+          "Your text is kept. A field that you have changed too will replace theirs, so copy in what should stay.",
+        ),
+        el("button", { type: "button", onclick: goOn }, `Go on from version ${theirs.version}`),
+      );
+    },
+  });
+}
+
+/** With `leave`, the form stands within another view, and stays there. */
+export async function correctionForm(me, entry_id, signal, leave) {
+  const entry = await wholeEntry(entry_id, signal);
+  return draftForm(me, {
+    name: `correct:${entry_id}`,
+    label: `Correction of ${entry.title}`,
+    values: { content: entry.content, source_url: "", review_after: "" },
+    submit: "Store the correction",
+    leave: leave ?? leaveFor(entry_id),
+    async save(values, base) {
+      if (values.content === base.values.content) throw new Error("the text is as it was; say what is true now");
+      await requireUnchanged(entry);
+      const correction = await call("ingest_fragment", { ...filled(values), supersedes: entry_id });
+      return (stillHere) => thenOpen("Corrected by ", correction)(stillHere && !leave);
+    },
+  });
+}
+
+const valuesOf = (entry) => ({
+  answers: entry.answers?.at(-1),
+  ...Object.fromEntries(EDITED.map((field) => [field, entry[field]])),
+});
+
+/** A long text comes in several replies. Saving only the first would cut the entry short. */
+async function wholeEntry(entry_id, signal) {
+  const entry = await call("get_entry", { entry_id }, signal);
+  for (let offset = entry.next_offset; offset;) {
+    const part = await call("get_entry", { entry_id, version: entry.version, offset }, signal);
+    entry.content += part.content;
+    offset = part.next_offset;
+  }
+  return entry;
+}

@@ -1,0 +1,71 @@
+// What every write shares: a guard against a version that the person has not seen, and telling them how it went.
+
+import { call, Failure } from "./api.js";
+import { byId, el, fill } from "./dom.js";
+import { href } from "./place.js";
+import { forPeople } from "./region.js";
+
+const toast = byId("toast");
+
+/** Says what was done, and draws everything anew, at `address` if one is given. */
+export function written(words, address) {
+  announce(words);
+  if (address) history.replaceState(null, "", address);
+  dispatchEvent(new Event("written"));
+}
+
+export function announce(...words) {
+  fill(toast, el("p", {}, words), el("button", { type: "button", onclick: () => fill(toast) }, "Dismiss"));
+}
+
+addEventListener("hashchange", () => fill(toast));
+
+/** A button that writes. It cannot be pressed twice, and a failure is announced. */
+export function action(label, write) {
+  let busy = false;
+  const onclick = async () => {
+    if (busy) return;
+    busy = true;
+    await write().catch((error) => announce(el("strong", {}, `“${label}” failed. `), forPeople(error.message)));
+    busy = false;
+  };
+  return el("button", { type: "button", onclick }, label);
+}
+
+export async function requireUnchanged({ entry_id, version }) {
+  const [newest] = await call("get_history", { entry_id });
+  if (newest.version !== version) {
+    throw new Failure("conflict", `${newest.agent_id} has changed this entry meanwhile; reload the page to read it`);
+  }
+}
+
+export async function remove(entry) {
+  await requireUnchanged(entry);
+  await call("delete_entry", { entry_id: entry.entry_id });
+  written([
+    ["Deleted ", linkTo(entry), ". ", entry.supersedes && "The entry that it corrected is in search again. "],
+    action("Undo", () => restore({ ...entry, version: entry.version + 1 })),
+  ]);
+}
+
+/** `newest` is the last version that the person has seen. */
+export async function restore(newest, version, address) {
+  await requireUnchanged(newest);
+  const entry = await call("restore_entry", { entry_id: newest.entry_id, version });
+  written(["Restored ", linkTo(entry), ". ", remarks(entry)], address);
+}
+
+export async function confirmTrue(entry) {
+  await requireUnchanged(entry);
+  const { reports } = await call("give_feedback", { entry_id: entry.entry_id, outcome: "helped" });
+  const stays = "stays disputed, since you are its author. Change its text, or have someone else confirm it.";
+  written(reports ? [linkTo(entry), ` ${stays}`] : ["Confirmed ", linkTo(entry), "."]);
+}
+
+export const linkTo = ({ entry_id, title }) => el("a", { href: href({ entry: entry_id }), dir: "auto" }, title);
+
+/** The warnings and conflicts that came with a write. */
+export const remarks = ({ warnings = [], conflicts = [] }) => [
+  conflicts.map((other) => ["It seems to conflict with ", linkTo(other), ". "]),
+  warnings.map((warning) => `${forPeople(warning)} `),
+];
