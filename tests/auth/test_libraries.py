@@ -9,6 +9,7 @@ from fleetbrain import Conflict, Forbidden, Invalid, NotFound, Unauthorized
 from fleetbrain.admin.operations import OPERATIONS
 from fleetbrain.auth import keys
 from fleetbrain.auth.keys import narrow_key, revoke_key
+from fleetbrain.server.console.steps import STEPS
 from fleetbrain.server.routes import ENDPOINTS
 from fleetbrain.sync.local import IndexOptions, LocalSource, index_sources
 from fleetbrain.tools import TOOLS
@@ -36,6 +37,7 @@ def teams(site, tmp_path):
         new = brain.ingest_fragment(f"The gateway uses port 443, says the {word}.", supersedes=old, answers=QUESTION)
         claim = brain.search_first(OPEN_QUESTION).claim.claim_id
         brain.search_first(f"When is the {word} fed?")
+        brain.delete_entry(brain.ingest_fragment(f"The {word} has left.").entry_id)
         brain.give_feedback(old, "wrong", note=f"The {word} lied.")
         brain.give_feedback(new.entry_id, "helped", query="which door")
         site.brain(site.key("root")).update_entry(new.entry_id, review_after="2001-01-01")
@@ -95,13 +97,24 @@ def requests_about(entry_id, claim_id, collection):
         "admin/import": [{}],
     }
     calls = [{"name": name, "arguments": each} for name in tools if not TOOLS[name].operator for each in tools[name]]
+    steps = {
+        **{name: [{}] for name in ("about", "empty", "review")},
+        **{name: [{}, {"touched_by": "root"}] for name in ("newest", "deleted", "total")},
+        **{name: [{"entry_id": entry_id}] for name in ("text", "standing")},
+        "ask": [{"query": text} for text in (QUESTION, OPEN_QUESTION)],
+        "changes": [{"entry_id": entry_id, "before": 1, "after": 2}],
+        "around": [{"note": "Plan"}, {"note": entry_id}],
+        "way": [{"start": "Plan", "end": "Gateway"}, {"start": "Plan", "end": entry_id}],
+    }
     routes = {
         "/feed": [{"cursor": None, "most": 200}],
-        "/console/text": [{"entry_id": entry_id}],
         "/mcp": [{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": each} for each in calls],
     }
     assert (tools.keys(), operations.keys()) == (TOOLS.keys(), OPERATIONS.keys()), "Add the new one to this test."
-    assert {*routes, "/v1/{tool}", "/sync/{step}", "/admin/{step}"} == {it.path for it in ENDPOINTS if it.keyed}
+    assert steps.keys() == STEPS.keys(), "Add the new one to this test."
+    tables = ("/v1/{tool}", "/sync/{step}", "/admin/{step}", "/console/{step}")
+    assert {*routes, *tables} == {it.path for it in ENDPOINTS if it.keyed}
+    routes |= {f"/console/{name}": each for name, each in steps.items()}
     table = {f"/v1/{name}": each for name, each in tools.items()} | {
         f"/{name}": each for name, each in operations.items()
     }

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from tests.stack.install import ToolUnavailableError
+from tests.stack.install import ToolUnavailableError, axe
 
 _NAMES = (
     "chromium",
@@ -31,6 +31,14 @@ def chromium():
     program = _found() or _installed()
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=_FLAGS) as browser:
         yield browser
+
+
+def accessibility_faults(page):
+    """What axe-core finds against WCAG 2.1 AA in the page as it is now."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate((axe() / "node_modules/axe-core/axe.min.js").read_text("utf-8"))
+    found = page.evaluate("axe.run({runOnly: ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa'], preload: false})")
+    return [(rule["id"], node["html"]) for rule in found["violations"] for node in rule["nodes"]]
 
 
 def _found():

@@ -22,6 +22,7 @@ from infra import CDK_VERSION
 from infra.bundle import PYTHON as LAMBDA_PYTHON_VERSION
 
 OPENSEARCH_VERSION = "3.5.0"
+AXE_VERSION = "4.14.1"
 LOCALSTACK_VERSION = "4.14.0"
 MINISTACK_VERSION = "1.5.33"
 AWSLAMBDARIC_VERSION = "4.2.3"
@@ -112,6 +113,12 @@ def maven(prefix: Path) -> None:
         store = prefix / "lib/jvm/lib/security/jssecacerts"
         options = ["-export", "-nokeys", "-jdktrust", "anyExtendedKeyUsage", "-certpbe", "NONE", "-nomac"]
         _run(prefix / "bin/openssl", "pkcs12", *options, "-passout", "pass:", "-in", authorities, "-out", store)
+
+
+@tool(f"axe-{AXE_VERSION}")
+def axe(prefix: Path) -> None:
+    options = [f"--prefix={prefix}", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]
+    _run(cdk() / "bin/npm", "install", *options, f"axe-core@{AXE_VERSION}", env={"PATH": path_with(cdk())})
 
 
 def path_with(*prefixes: Path) -> str:

@@ -1,4 +1,4 @@
-"""A small brain of invented notes. `python -m tests.server.console_sample` draws docs/console.png from it."""
+"""A small brain of invented notes. `python -m tests.server.console.sample` draws docs/console.png from it."""
 
 import tempfile
 from contextlib import closing
@@ -88,16 +88,36 @@ def fill(services, folder):
     return backoff.entry_id
 
 
+def use(services):
+    """A few days' work of a small fleet, which leaves a case of each kind for review."""
+    scout, reviewer, coder = (agent(services, name) for name in ("scout", "reviewer", "coder"))
+    wait = scout.ingest_fragment(
+        "Wait for as long as the `Retry-After` header says, then back off as usual.",
+        answers="How long should I wait before a retry after a 429?",
+    )
+    for each in (reviewer, coder):
+        each.search_first("How long should I wait before a retry after a 429?")
+        each.give_feedback(wait.entry_id, "helped")
+    coder.search_first("Which GPU drivers does the render farm need?", category="config_script")
+    port = scout.ingest_fragment("The VPN listens on port 1194.")
+    coder.give_feedback(port.entry_id, "outdated", note="Refused since Monday.")
+    scout.ingest_fragment("The office opens at 08:00.")
+    coder.ingest_fragment("The office opens at 09:00.")
+    scout.ingest_fragment("Node 18 reaches end of life on 30 April 2025.", review_after="2025-01-01")
+    services.meter.flush()
+
+
 def main():
     model = load_embedder(DEFAULT_MODEL, environment.model_cache())
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "brain.db"
         with closing(SqliteBackend(str(path))) as backend:
             backend.store.create()
-            backoff = fill(Services(backend, lambda _: model), Path(scratch))
+            backoff = fill(services := Services(backend, lambda _: model), Path(scratch))
+            use(services)
         with serving(path) as server, chromium() as browser:
             page = browser.new_page(viewport={"width": 1440, "height": 860}, device_scale_factor=1.5)
-            page.goto(f"{server.url}/#/?q=how+long+to+wait+before+a+retry")
+            page.goto(f"{server.url}/#/?q=how+long+should+I+wait+before+a+retry+after+a+429")
             page.locator(f"[data-entry={backoff}]").click()
             page.locator(".canvas path").first.wait_for(state="attached")
             page.screenshot(path=ROOT / "docs/console.png")

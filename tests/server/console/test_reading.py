@@ -1,19 +1,14 @@
-"""The console in Chromium, against `fleetbrain serve`. Any script error, policy violation or outside request fails."""
+"""Searching and reading in the browser."""
 
 import re
-from contextlib import closing, contextmanager
-from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 
 from fleetbrain.auth.keys import create_key, revoke_key
-from fleetbrain.backends.sqlite.backend import SqliteBackend
-from fleetbrain.services import Services
-from tests.helpers import agent, serving
-from tests.server import console_sample
-from tests.stack.browser import chromium
-from tests.stack.fixtures import skip_if_unavailable
+from tests.helpers import agent, index, write_files
+from tests.server.console import sample
+from tests.server.console.conftest import follow, press, served, settle, titles
 
 BACKOFF = "Retry with backoff and jitter"
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>\"'>"
@@ -29,58 +24,6 @@ HOSTILE = f"""{MARKUP}
 </pre>{MARKUP}
 ```
 """
-
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with skip_if_unavailable(), chromium() as browser:
-        yield browser
-
-
-@contextmanager
-def served(path, model):
-    with closing(SqliteBackend(str(path))) as backend:
-        backend.store.create()
-        with serving(path) as server:
-            yield SimpleNamespace(services=Services(backend, lambda _: model), url=server.url)
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory, model):
-    folder = tmp_path_factory.mktemp("console")
-    with served(folder / "brain.db", model) as site:
-        site.backoff = console_sample.fill(site.services, folder)
-        yield site
-
-
-@pytest.fixture
-def page(browser):
-    faults = []
-    with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
-        # The browser logs each violation of the policy; and each 4xx or 5xx reply, which some tests ask for.
-        page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
-        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
-        page.faults = faults
-        yield page
-    assert faults == []
-
-
-def titles(page):
-    return page.locator("#hits > ol .hit strong")
-
-
-def follow(scope, name):
-    scope.get_by_role("link", name=name).first.click()
-
-
-def settle(page):
-    expect(page.locator("h1")).to_be_visible()
-    expect(page.locator("[aria-busy]")).to_have_count(0)
 
 
 def test_typing_searches_filters_narrow_and_no_gap_is_recorded(page, site):
@@ -102,8 +45,8 @@ def test_typing_searches_filters_narrow_and_no_gap_is_recorded(page, site):
     expect(titles(page)).to_have_text(["Checkout outage: a retry storm"])
     follow(page, "Clear filters")
     page.get_by_text("More filters").click()
-    page.get_by_label("Include corrected and expired").check()
-    expect(titles(page).filter(has_text="Retry every second")).to_be_visible()
+    page.get_by_label("Show").select_option("all")
+    expect(titles(page).filter(has_text="corrected Retry every second")).to_be_visible()
 
 
 def test_a_late_reply_does_not_replace_a_newer_one(page, site):
@@ -132,7 +75,7 @@ def test_a_late_reply_does_not_replace_a_newer_one(page, site):
     ],
 )
 def test_a_failure_is_shown_as_one_and_can_be_retried(page, site, reply, words):
-    page.route("**/search_brain", lambda route: route.fulfill(**reply) if reply else route.abort(), times=1)
+    page.route("**/console/ask", lambda route: route.fulfill(**reply) if reply else route.abort(), times=1)
     page.goto(f"{site.url}/#/?q=certificates")
     expect(page.get_by_role("alert")).to_contain_text(words)
     expect(page.locator("#list")).not_to_contain_text(re.compile("Nothing|0 matches"))
@@ -157,14 +100,14 @@ def test_an_entry_leads_to_its_past_its_correction_and_its_links(page, site):
     follow(page.get_by_role("list", name="Leads here"), BACKOFF)
     follow(page, "an earlier entry")
     expect(page.locator("h1")).to_have_text("Retry every second")
-    follow(page, "Read the correction")
+    follow(page, "Read the current one")
     expect(page.locator("h1")).to_have_text(BACKOFF)
     page.go_back()
     expect(page.locator("h1")).to_have_text("Retry every second")
 
 
 def test_an_entry_is_readable_while_the_index_is_down(page, site):
-    page.route(re.compile("get_(connections|recent|stats)"), lambda route: route.fulfill(status=503))
+    page.route(re.compile("get_(connections|stats)|newest|total"), lambda route: route.fulfill(status=503))
     page.goto(f"{site.url}/#/?entry={site.backoff}")
     expect(page.locator(".prose")).to_contain_text("Three layers")
     expect(page.locator("aside").get_by_role("alert")).to_be_visible()
@@ -175,21 +118,21 @@ def test_a_long_entry_is_read_in_parts_even_after_it_is_deleted(page, site):
     entry_id = writer.ingest_fragment("A log\n\n" + ("ho" * 500 + "\n\n") * 45 + "The end").entry_id
     writer.delete_entry(entry_id)
     page.goto(f"{site.url}/#/?entry={entry_id}")
-    expect(page.get_by_role("alert")).to_contain_text("was deleted")
-    follow(page, "v1")
+    expect(page.locator(".notice").first).to_contain_text("was deleted by writer")
     page.get_by_role("button", name="Show more").click()
     expect(page.locator(".prose p")).to_have_count(47)
-    page.goto(f"{site.url}/#/?entry={entry_id}&version=1&at=45100")
-    expect(page.locator(".matched")).to_have_text("The end")
-    expect(page.locator(".matched")).to_be_in_viewport()
+    page.goto(f"{site.url}/#/?entry={entry_id}&version=1&at=45097-45200")
+    expect(page.locator(".passage")).to_have_text("The end")
+    expect(page.locator(".passage")).to_be_in_viewport()
 
 
 def test_long_lists_open_on_request(page, site):
     writer = agent(site.services, "lister")
     stored = [writer.ingest_fragment(f"Memo {number}: [[Rotating certificates]]") for number in range(31)]
-    page.goto(f"{site.url}/#/?agent_id=lister&note=Rotating certificates")
+    page.goto(f"{site.url}/#/?touched_by=lister&note=Rotating certificates")
     page.get_by_role("button", name="Show older").click()
     expect(page.locator(".hit")).to_have_count(31)
+    expect(page.locator("#summary")).to_have_text("31 entries, newest first")
     page.get_by_role("button", name="25 more").click()
     expect(page.locator(".incoming .node")).to_have_count(31)
     for each in stored:
@@ -206,17 +149,83 @@ def test_the_graph_gaps_and_counts_can_be_clicked_through(page, site):
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("Circuit breakers")
 
+    expect(page.locator("#entry")).to_contain_text("to change it, change Circuit breakers.md in runbooks")
+    expect(page.get_by_role("link", name="Edit")).to_have_count(0)
+
     follow(page, "Gaps")
     expect(page.locator(".gaps li").first).to_contain_text("3×Which GPU drivers")
     follow(page, "Which GPU drivers")
     expect(page.get_by_role("searchbox")).to_have_value(re.compile("^Which GPU drivers"))
 
-    follow(page, "Counts")
-    expect(page.get_by_role("link", name="project_doc").locator("small")).to_have_text(
-        str(len(console_sample.RUNBOOKS))
-    )
-    page.locator(".columns a").first.click()
+    follow(page, "Overview")
+    expect(page.get_by_role("link", name="project_doc").locator("small")).to_have_text(str(len(sample.RUNBOOKS)))
+    page.locator(".columns").last.locator("a").first.click()
     expect(titles(page)).to_have_text(["Rotating certificates"])
+
+
+def test_a_path_is_found_in_either_direction_and_no_note_looks_like_a_dead_end(page, site):
+    page.goto(f"{site.url}/#/graph?kind=explicit&note=Timeouts")
+    expect(page.locator(".incoming .node", has_text=BACKOFF).locator("small")).to_have_text(re.compile(r"\+\d"))
+    page.get_by_role("textbox", name="To", exact=True).fill("Rate limits")
+    press(page, "Find a path")
+    expect(page.get_by_role("list", name="Shortest path").get_by_role("link")).to_have_text(
+        ["Rate limits", BACKOFF, "Timeouts and deadlines"]
+    )
+    expect(page.locator("#report")).to_contain_text("but one leads back")
+
+
+def test_a_hit_opens_at_its_passage_a_link_at_its_heading_and_back_where_it_was(page, site, tmp_path):
+    items = "".join(f"- Item {number} of a long list.\n" for number in range(150))
+    notes = {
+        "Spies.md": f"{items}- Xanadu reads mail: [[Terms#Second, at last]].\n{items}",
+        "Terms.md": f"{items}\n## Second, at last\n\n{items}",
+    }
+    index(site.services, write_files(tmp_path / "places", notes))
+    page.goto(f"{site.url}/#/?q=what+is+Xanadu")
+    titles(page).first.click()
+    expect(word := page.locator(".prose .passage mark")).to_have_text("Xanadu")
+    expect(word).to_be_in_viewport()
+    assert page.locator("li:has(.passage)").count() < 15
+    top = page.locator("#entry").evaluate("pane => pane.scrollTop -= 77")
+    follow(page.locator(".prose"), "Second, at last")
+    expect(page.get_by_role("heading", name="Second, at last")).to_be_in_viewport()
+    page.go_back()
+    expect(word).to_be_visible()
+    assert page.locator("#entry").evaluate("pane => pane.scrollTop") == top
+    follow(page, "As written")
+    expect(page.locator(".prose pre")).to_contain_text("[[Terms#Second, at last]]")
+
+
+def test_an_audit_finds_overwrites_and_a_correction_leads_to_the_last_one(page, site):
+    author, rogue = agent(site.services, "author"), agent(site.services, "rogue")
+    first = last = author.ingest_fragment("Quota is 1.").entry_id
+    for number in (2, 3):
+        last = author.ingest_fragment(f"Quota is {number}.", supersedes=last).entry_id
+    rogue.update_entry(last, content="Quota is 99.")
+    page.goto(f"{site.url}/#/?entry={first}")
+    follow(page, "Read the current one")
+    expect(page.locator("#entry header")).to_contain_text(re.compile("Quota is 99.*author, .*changed by rogue"))
+    page.get_by_label("Agent").fill("rogue")
+    expect(page.locator(".hit")).to_have_text([re.compile("Quota is 99.*changed by rogue")])
+
+
+def test_a_server_that_is_down_or_silent_gives_one_error_in_plain_words(page, site):
+    page.clock.install()
+    page.goto(f"{site.url}/#/?entry=ub-000000000000")
+    expect(page.get_by_role("alert")).to_contain_text("ub-000000000000")
+    expect(page.get_by_role("alert")).not_to_contain_text("_")
+    page.route("**/v1/*", lambda route: route.abort())
+    follow(page, "Graph")
+    expect(page.locator("#report").get_by_role("alert")).to_have_text([re.compile("cannot be reached")])
+    page.unroute("**/v1/*")
+    page.route("**/v1/*", lambda route: None)
+    with page.expect_request("**/get_stats"):
+        press(page, "Try again")
+    page.clock.fast_forward(31_000)
+    expect(page.locator("#report").get_by_role("alert")).to_contain_text("silent for 30 s")
+    page.unroute_all(behavior="ignoreErrors")
+    press(page, "Try again")
+    expect(page.locator(".centre")).to_be_visible()
 
 
 def test_hostile_text_stays_text_in_every_view(page, site):
@@ -226,7 +235,7 @@ def test_hostile_text_stays_text_in_every_view(page, site):
     mallory.search_brain('<svg onload=prompt()> "zebra quartz"')
     views = {
         "gaps": "<svg onload=prompt()>",
-        "counts": MARKUP,
+        "overview": MARKUP,
         f"graph?note={entry_id}": MARKUP,
         f"?q={MARKUP}&entry={entry_id}": "<iframe src=",
     }
@@ -278,7 +287,7 @@ def test_a_key_is_asked_for_kept_out_of_addresses_and_forgotten(page, path, mode
         expect(page.get_by_role("dialog")).to_contain_text("not known to this brain")
         page.keyboard.press("Escape")
         expect(page.locator("#hits")).to_contain_text("A key is needed")
-        page.get_by_role("button", name="Try again").click()
+        press(page, "Try again")
         enter(secret)
         follow(page, "The launch plan")
         page.reload()
@@ -294,7 +303,7 @@ def test_a_key_is_asked_for_kept_out_of_addresses_and_forgotten(page, path, mode
         page.reload()
         expect(page.get_by_role("dialog")).to_contain_text("was revoked")
         enter(second)
-        expect(page.locator(".prose")).to_have_text("The launch plan")
+        expect(page.locator("h1")).to_have_text("The launch plan")
         page.get_by_role("button", name="Forget key").click()
         expect(page.get_by_role("dialog")).to_be_visible()
         assert page.evaluate("sessionStorage.length") == 0
@@ -303,15 +312,18 @@ def test_a_key_is_asked_for_kept_out_of_addresses_and_forgotten(page, path, mode
 @pytest.mark.parametrize("width", [1440, 360])
 def test_the_keyboard_alone_finds_opens_and_leaves_an_entry(page, site, width):
     page.set_viewport_size({"width": width, "height": 800})
-    page.goto(f"{site.url}/#/counts")
+    page.goto(f"{site.url}/#/overview")
     page.keyboard.press("/")
+    page.keyboard.insert_text("certificates")
+    expect(titles(page).first).to_have_text("Rotating certificates")
+    page.keyboard.press("Control+A")
     page.keyboard.insert_text("Circuit breakers")
-    expect(titles(page).first).to_have_text("Circuit breakers")
-    for key in ("ArrowDown", "ArrowDown", "ArrowUp", "Enter"):
+    for key in ("ArrowDown", "ArrowDown", "ArrowUp", "Enter"):  # Before the new results are there.
         page.keyboard.press(key)
-    expect(page.get_by_role("heading", name="Circuit breakers")).to_be_focused()
+    expect(page.locator("h1")).to_have_text("Circuit breakers")
+    expect(page.locator(".passage").first).to_be_focused()
     page.keyboard.press("Tab")
-    expect(page.locator("#entry").get_by_role("link", name="project_doc")).to_be_focused()
+    expect(page.locator(".prose").get_by_role("link", name="Timeouts")).to_be_focused()
     page.keyboard.press("Escape")
     expect(page.locator(".hit").first).to_be_focused()
 
@@ -326,7 +338,7 @@ def test_it_fits_a_phone_follows_the_theme_and_does_not_poll_below_a_prefix(page
     page.route("**/*", strip_prefix)
     page.clock.install()
     page.set_viewport_size({"width": 340, "height": 700})
-    for view in ("graph", "gaps", "counts", f"?entry={site.backoff}"):
+    for view in ("graph", "gaps", "review", "overview", f"?entry={site.backoff}"):
         page.goto(f"{site.url}/brain/#/{view}")
         expect(page.locator("h1")).to_have_text(BACKOFF if "?" in view else view.title())
         settle(page)

@@ -1,4 +1,4 @@
-"""The console's files and its one route, without a browser."""
+"""The console's files and its own routes, without a browser."""
 
 import json
 import re
@@ -11,6 +11,8 @@ from starlette.testclient import TestClient
 from fleetbrain.auth.gate import Gate
 from fleetbrain.auth.keys import create_key
 from fleetbrain.server import console
+from fleetbrain.server.console.changes import differences
+from fleetbrain.server.console.marks import with_passage
 from fleetbrain.server.console.tree import parse_part
 from fleetbrain.server.routes import create_app
 from tests.helpers import OPERATOR, agent, index, write_files
@@ -58,7 +60,11 @@ def test_text_needs_a_key_and_a_read_key_will_do(client, local):
     assert client.post("/console/text", json=request).status_code == 401
     reply = client.post("/console/text", json=request, headers={"Authorization": f"Bearer {key}"}).json()
     emphasis = {"type": "em", "children": ["launch"]}
-    assert reply == {"nodes": [{"type": "p", "at": 0, "children": ["The ", emphasis, " code"]}], "next_offset": None}
+    assert reply == {
+        "nodes": [{"type": "p", "at": 0, "end": 17, "children": ["The ", emphasis, " code"]}],
+        "next_offset": None,
+        "lead": "",
+    }
 
 
 @pytest.mark.parametrize(
@@ -72,7 +78,7 @@ def test_text_needs_a_key_and_a_read_key_will_do(client, local):
         ('{"entry_id": "ID", "offset": 99}', 400),
         ('{"entry_id": "ID", "version": "one"}', 400),
         ('{"entry_id": "ID", "version": 2}', 404),
-        pytest.param(" " * 2000, 413, id="large"),
+        ('{"entry_id": "ID", "passage": [1]}', 400),
     ],
 )
 def test_a_bad_request_for_text_is_refused(client, local, body, status):
@@ -98,9 +104,12 @@ def test_long_text_comes_in_parts_that_lose_nothing_and_cut_no_block(client, loc
 @pytest.mark.parametrize(
     ("source", "node"),
     [
-        ("[[Plan#Risks|the risks]]", {"type": "note", "target": "Plan", "children": ["the risks"]}),
-        ("[plan](../My%20plan.md#top)", {"type": "note", "target": "../My plan.md", "children": ["plan"]}),
-        ("![[photo.png]]", {"type": "note", "target": "", "children": ["photo.png"]}),
+        ("[[Plan#Risks|the risks]]", {"type": "note", "target": "Plan", "heading": "Risks", "children": ["the risks"]}),
+        (
+            "[plan](../My%20plan.md#top)",
+            {"type": "note", "target": "../My plan.md", "heading": "top", "title": None, "children": ["plan"]},
+        ),
+        ("![[photo.png]]", {"type": "link", "href": "photo.png", "children": ["photo.png"]}),
         (
             "https://a.example/b_(c).",
             {"type": "link", "href": "https://a.example/b_(c)", "children": ["https://a.example/b_(c)"]},
@@ -121,7 +130,7 @@ def test_inline_forms(source, node):
     ids=["cells", "references"],
 )
 def test_markdown_that_would_swell_is_shown_as_written(text):
-    assert blocks(text) == [{"type": "plain", "at": 0, "children": [text]}]
+    assert blocks(text) == [{"type": "plain", "at": 0, "end": len(text), "children": [text]}]
 
 
 @pytest.mark.parametrize("opener", ["> ", "- "])
@@ -160,6 +169,86 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=40).map("".join), st.booleans())
 def test_any_text_parses_and_moves_the_reader_on(text, last):
-    nodes, used = parse_part(text, 7, markdown=True, last=last)
+    nodes, used, _ = parse_part(text, 7, markdown=True, last=last)
     assert used == len(text) if last else 0 < used <= len(text)
     assert all(7 <= node["at"] < 7 + used for node in nodes)
+    assert list(map(words, with_passage(nodes, text, 7, range(9, 20), ["a"]))) == list(map(words, nodes))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"C:\Users\me\.ssh\_x",
+        r"in C:\Program Files\.cache\_x now",
+        r"\\host\share\_x",
+        r"%APPDATA%\app\.config",
+        "https://a.example/pkg/__init__.py and s3://bucket/_a_/*b*/c",
+        "/pkg/__init__.py, __main__.py and a.__dict__",
+        "[^1]: Ibid",
+        "[todo]: later",
+    ],
+)
+def test_what_markdown_would_eat_is_shown_as_written(text):
+    assert "".join(map(words, blocks(text))) == text
+
+
+def test_markdown_still_works_beside_that_and_no_cell_or_footnote_is_dropped():
+    assert words(blocks(r"**https://a.example/b** __bold__ \*star\* [https://c.example](https://d.example)")[0]) == (
+        "https://a.example/b bold *star* https://c.example"
+    )
+    assert words(blocks("| a |\n|---|\n| b | c | d |")[0]) == "abcd"
+    assert list(map(words, blocks("So[^1].\n\n[^1]: Ibid"))) == ["So[^1].", "[^1]: Ibid"]
+
+
+@pytest.mark.parametrize(
+    ("opening", "line", "kinds"),
+    [("```log\n", "# {}\n", {"pre"}), ("> ```\n", "> # {}\n", {"blockquote"}), ("|n|\n|-|\n", "|{}|\n", {"table"})],
+)
+def test_a_block_that_is_longer_than_a_part_goes_on_as_itself(client, local, opening, line, kinds):
+    rows = [f"{number:0>400}" for number in range(250)]
+    entry_id = agent(local, "ada").ingest_fragment(opening + "".join(map(line.format, rows))).entry_id
+    nodes, part = [], {"next_offset": 0, "lead": ""}
+    while part["next_offset"] is not None:
+        asked = {"entry_id": entry_id, "offset": part["next_offset"], "lead": part["lead"]}
+        nodes += (part := client.post("/console/text", json=asked).json())["nodes"]
+    assert ({node["type"] for node in nodes}, '"h1"' in json.dumps(nodes)) == (kinds, False)
+    assert re.findall(r"\d{400}", "".join(map(words, nodes))) == rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The walrus sleeps. A seal naps. The end.",
+        "- One *seal*\n- Two\n  - A seal naps. More\n- Three",
+        "| who | does |\n|---|---|\n| A seal | swims |\n| x | A seal naps. |\n| y | z |",
+        "```\nA seal\n  A seal naps.\nend\n```",
+        "Tom &amp; Jerry\n[a](https://a.example/seal) A seal naps. So.",
+        "A seal naps. First of all.",
+    ],
+)
+def test_exactly_the_passage_is_marked(text):
+    def of_type(kind, node):
+        if isinstance(node, str):
+            return []
+        return (
+            [words(node)] if node["type"] == kind else [it for each in node["children"] for it in of_type(kind, each)]
+        )
+
+    start = text.index("A seal naps.")
+    tree = {"type": "", "children": with_passage(blocks(text), text, 0, range(start, start + 12), ["nap"])}
+    assert (of_type("passage", tree), of_type("mark", tree)) == (["A seal naps."], ["naps"])
+
+
+@given(*[st.lists(st.sampled_from(["a", "b", " ", "\n", "é.", "\r\n"]), max_size=30).map("".join)] * 2)
+def test_differences_hold_both_texts(old, new):
+    pieces = list(differences(old, new))
+    assert "".join(text for kind, text in pieces if kind != "added") == old
+    assert "".join(text for kind, text in pieces if kind != "removed") == new
+
+
+def test_a_small_change_in_a_long_text_is_all_that_differs():
+    old = "word " * 200_000
+    assert [each for each in differences(old + "30 " + old, old + "90 " + old) if each[0] != "same"] == [
+        ("removed", "30"),
+        ("added", "90"),
+    ]
