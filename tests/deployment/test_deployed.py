@@ -20,6 +20,7 @@ from infra.smoke import call_over_mcp
 from tests.auth.sign_in import sign_in_and_call
 from tests.helpers import BIN, run, run_json, write_files
 from tests.stack.aws import client, isolated_environment
+from tests.stack.browser import chromium
 from tests.stack.fixtures import skip_if_unavailable
 from tests.stack.local_cloud import STAGE, local_cloud, run_deploy
 from tests.stack.signature import AUTHORIZATION
@@ -325,6 +326,27 @@ def test_the_console_and_the_health_check_need_no_key(cloud):
     page = urllib3.request("GET", cloud.deployed.url)
     assert (page.status, "default-src 'none'" in page.headers["Content-Security-Policy"]) == (200, True)
     assert urllib3.request("GET", f"{cloud.deployed.url}/healthz").json() == {"status": "ok"}
+
+
+def test_a_person_curates_in_the_console(cloud, agent):
+    entry_id = agent.ingest_fragment("The ferry leaves from pier 4.").entry_id
+    agent.give_feedback(entry_id, "outdated")
+    with skip_if_unavailable(), chromium() as browser:
+        page = browser.new_page()
+        page.goto(f"{cloud.deployed.url}/#/review")
+        page.get_by_label("Key", exact=True).fill(cloud.deployed.key)
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="pier 4").click()
+        page.get_by_role("link", name="Edit").click()
+        page.get_by_label("Text, in Markdown").fill("The ferry leaves from pier 5.")
+        page.get_by_role("button", name="Save").click()
+        page.get_by_role("link", name="v2").click()
+        assert page.locator(".changes pre ins").inner_text() == "5"
+        page.get_by_role("searchbox").fill("Which pier does the ferry leave from?")
+        assert page.locator(".verdict b").inner_text() == "found"
+        page.goto(f"{cloud.deployed.url}/#/?show=deleted")
+        page.get_by_text("last deleted first").wait_for()
+    agent.delete_entry(entry_id)
 
 
 def test_deploying_again_keeps_the_brain_and_makes_no_second_key(cloud, agent):

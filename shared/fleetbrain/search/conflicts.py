@@ -39,7 +39,7 @@ def _conflict(embedder: Embedder, one: Entry, other: Entry) -> bool:
     for question in (each for each in one.questions if question_key(each) in asked):
         if not any(is_off_topic(each.content, question) for each in (one, other)):
             return answer_differently(embedder, question, one.content, other.content, both_stored_for_it=True)
-    # `30 days.` and `14 days.` contradict each other only as answers to one question.
-    if any(is_terse(each.content, "") for each in (one, other)):
+    # `30 days.` and `14 days.` take their subjects from their questions or titles, which this does not compare.
+    if any(is_terse(each.content, "") and (each.questions or each.title != each.content) for each in (one, other)):
         return False
     return contradict(embedder, one.content, other.content)

@@ -66,5 +66,5 @@ def press(scope, name):
 
 
 def settle(page):
-    expect(page.locator("h1")).to_be_visible()
+    expect(page.locator("h1:visible")).to_be_visible()
     expect(page.locator("[aria-busy]")).to_have_count(0)

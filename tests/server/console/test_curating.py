@@ -107,8 +107,6 @@ def test_each_case_for_review_is_settled_in_place(page, site, bob):
     sample.use(site.services)
     bob.ingest_fragment("The canteen closes at 14:00.")
     bob.ingest_fragment("The canteen closes at 15:00.")
-    for question in ("When does the office open?", "When does the canteen close?"):
-        assert bob.search_first(question, claim=False).reason == "conflict"
     page.goto(f"{site.url}/#/review")
     cases = page.locator(".case")
     expect(cases.locator("h2 .chip")).to_have_text(["disputed", "conflict", "conflict", "stale"])

@@ -69,7 +69,7 @@ def test_a_late_reply_does_not_replace_a_newer_one(page, site):
 @pytest.mark.parametrize(
     ("reply", "words"),
     [
-        ({"status": 503, "json": {"error": {"code": "unavailable", "message": "it is waking"}}}, "it is waking"),
+        ({"status": 503, "json": {"error": {"code": "unavailable", "message": "it is waking"}}}, "It is waking."),
         ({"status": 502, "body": "<h1>Bad gateway</h1>"}, "HTTP 502"),
         (None, "cannot be reached"),
     ],

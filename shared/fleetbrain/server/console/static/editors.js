@@ -43,8 +43,7 @@ export async function editForm(me, entry_id, signal) {
       const edits = changed(values, base.values);
       if (isEmpty(edits)) return leaveFor(entry_id);
       for (const field in edits) if (field !== "content") edits[field] = edits[field].trim() || null;
-      const guards = { if_version: base.version, idempotency_key: base.id };
-      return thenOpen("Saved ", await call("update_entry", { entry_id, ...guards, ...edits }));
+      return thenOpen("Saved ", await call("update_entry", { entry_id, if_version: base.version, ...edits }));
     },
     async explain(error, base, rebase) {
       if (error.code !== "conflict") return null;

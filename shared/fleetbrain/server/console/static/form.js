@@ -38,7 +38,7 @@ export function draftForm(me, { name, label, values, version, submit, save, expl
   // Read from the fields, which change line ends: a text that was not touched must compare as equal.
   const read = () => Object.fromEntries(new FormData(form));
   const write = (given) => Object.entries(given).forEach(([field, text]) => set(form.elements[field], text ?? ""));
-  let base = draft?.base ?? { values: read(), version, id: `${Date.now()}-${Math.random()}` };
+  let base = draft?.base ?? { values: read(), version };
   if (draft) write(draft.values);
   const keep = () =>
     keepDraft(name, isEmpty(changed(read(), base.values)) ? null : { label, address, base, values: read() });

@@ -47,6 +47,7 @@ function drawEntries(place) {
 function drawReport(view, place) {
   const arrived = drawn.view !== view;
   if (arrived) fill(report);
+  cancel(fill(byId("entry")));
   drawn = { view };
   document.title = `${document.querySelector("[aria-current=page]").textContent} · fleetbrain`;
   const build = (signal) => REPORTS.get(view)(place, signal);
