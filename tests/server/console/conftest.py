@@ -43,7 +43,7 @@ def page(browser):
     faults = []
     with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
         page = context.new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog) if dialog.type == "alert" else dialog.accept())
         # The browser logs each violation of the policy; and each 4xx or 5xx reply, which some tests ask for.
         page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))

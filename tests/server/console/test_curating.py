@@ -201,10 +201,8 @@ def test_another_site_cannot_write_to_a_server_without_keys(browser, site, bob):
     ):
         page.goto(other.url)
         with page.expect_response("**/ingest_fragment") as reply:
-            page.evaluate(
-                """url => fetch(url, {method: "POST", mode: "no-cors", body: '{"content": "Planted.", "tags": "planted"}'})""",
-                f"{site.url}/v1/ingest_fragment",
-            )
+            request = {"method": "POST", "mode": "no-cors", "body": '{"content": "Planted.", "tags": "planted"}'}
+            page.evaluate("given => fetch(...given)", [f"{site.url}/v1/ingest_fragment", request])
     assert (reply.value.status, bob.get_recent(tags="planted")) == (403, [])
 
 
