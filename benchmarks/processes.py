@@ -2,14 +2,12 @@
 
 import json
 import re
-import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.datasets import load_sets
-from benchmarks.report import BIN, in_turns, options, percentiles, print_machine, run, seconds, table
+from benchmarks.report import BIN, in_turns, options, percentiles, print_machine, run, seconds, served, table
 from benchmarks.scale import brain_of, questions
 from fleetbrain import Brain
 
@@ -30,14 +28,14 @@ def main() -> None:
         _against("`fleetbrain search`, 10,000 chunks", [*search, small], "import fastembed", rounds=11),
         _against("`fleetbrain search`, 100,000 chunks", [*search, large], "import fastembed", rounds=5),
     ]
-    with _served(small) as (_, address):
+    with served(small) as (_, address):
         event = {"hook_event_name": "PreToolUse", "tool_name": "WebSearch", "tool_input": {"query": _QUERY}}
         hook = [BIN / "fleetbrain", "hook", "--brain", address]
         rows.append(_against("`fleetbrain hook`, a server with 10,000 chunks", hook, "pass", 51, json.dumps(event)))
     table(["command", "ms", "peer", "ms", "ratio"], rows)
     asked = questions(given.data)[:_SERVED]
-    served = [["10,000", *_load(small, asked)], ["100,000", *_load(large, asked)]]
-    table(["`fleetbrain serve`, chunks", "p50 ms over HTTP, with the query's embedding", "p95 ms", "peak MB"], served)
+    loads = [["10,000", *_load(small, asked)], ["100,000", *_load(large, asked)]]
+    table(["`fleetbrain serve`, chunks", "p50 ms over HTTP, with the query's embedding", "p95 ms", "peak MB"], loads)
 
 
 def _record_index(data: Path, work: Path) -> Path:
@@ -53,22 +51,8 @@ def _against(name: str, command: Sequence[object], peer: str, rounds: int, stdin
     return [name, f"{ours * 1000:.0f}", f'`python -c "{peer}"`', f"{theirs * 1000:.0f}", f"**{ours / theirs:.2f}**"]
 
 
-@contextmanager
-def _served(path: Path) -> Iterator[tuple[int, str]]:
-    """The server's process id and address."""
-    command = [BIN / "fleetbrain", "serve", "--port", "0", "--brain", path]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            banner = server.stderr.readline()
-            if not (address := re.search(r"http://\S+", banner)):
-                raise SystemExit(f"the server did not start: {banner}")
-            yield server.pid, address[0]
-        finally:
-            server.terminate()
-
-
 def _load(path: Path, asked: Sequence[str]) -> list[str]:
-    with _served(path) as (process_id, address), Brain.open(address) as brain:
+    with served(path) as (process_id, address), Brain.open(address) as brain:
         times = [seconds(brain.search_brain, text) for text in asked]
         kibibytes = int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process_id}/status").read_text())[0])
     return [*(f"{each:.1f}" for each in percentiles(times)), f"**{kibibytes * 1024 / 1e6:.0f}**"]

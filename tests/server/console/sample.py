@@ -1,5 +1,6 @@
 """A small brain of invented notes. `python -m tests.server.console.sample` draws docs/console.png from it."""
 
+import os
 import tempfile
 from contextlib import closing
 from datetime import date, timedelta
@@ -92,7 +93,7 @@ def use(services):
     """A few days' work of a small fleet, which leaves a case of each kind for review."""
     scout, reviewer, coder = (agent(services, name) for name in ("scout", "reviewer", "coder"))
     wait = scout.ingest_fragment(
-        "Wait for as long as the `Retry-After` header says, then back off as usual.",
+        "Wait for as long as the Retry-After header says, then back off as usual.",
         answers="How long should I wait before a retry after a 429?",
     )
     for each in (reviewer, coder):
@@ -108,6 +109,7 @@ def use(services):
 
 
 def main():
+    os.environ["FLEETBRAIN_AGENT"] = "curator"
     model = load_embedder(DEFAULT_MODEL, environment.model_cache())
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "brain.db"
