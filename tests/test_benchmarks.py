@@ -53,3 +53,10 @@ def test_each_command_that_the_page_names_starts():
         command = [sys.executable, "-c", WITHOUT_PEERS, name, "--help"]
         done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
         assert (done.returncode, done.stdout[:6]) == (0, "usage:"), done.stderr
+
+
+@pytest.mark.slow
+def test_the_fleet_example_saves_searches():
+    printed = subprocess.check_output([sys.executable, ROOT / "examples/fleet.py", "--questions", "60"], text=True)
+    searches, saved, wrong, _ = map(int, printed.splitlines()[-1].split()[1:])
+    assert (searches + saved + wrong, saved > wrong) == (60, True)

@@ -51,6 +51,7 @@ def connect(session: Session, host: str, project: Path | None, dry_run: bool, re
     connection = settings.Connection(
         host, project, program or shutil.which("fleetbrain") or "fleetbrain", target, environment.key(), replica
     )
+    connection = connection if named else settings.as_before(connection)
     changes = settings.plan(connection, remove=remove)
     if not dry_run:
         settings.apply(changes, project)
@@ -62,6 +63,8 @@ def connect(session: Session, host: str, project: Path | None, dry_run: bool, re
     lines = [f"{'would ' if dry_run else ''}{each['action']} {each['path']}" for each in listed] or [
         "Nothing to change."
     ]
+    if not remove:
+        lines.append(f"The brain is {connection.target or session.target}.")
     if changes and not (dry_run or remove):
         lines.append(_AFTERWARDS[host])
     session.show({"host": host, "dry_run": dry_run, "changes": listed}, lambda _: "\n".join(lines))

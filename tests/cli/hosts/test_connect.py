@@ -64,6 +64,7 @@ def test_it_keeps_what_is_there_repeats_harmlessly_and_is_undone_exactly(home, h
     assert set(servers(layout)) == ({"fleetbrain", "other"} if saved else {"fleetbrain"})
     assert not saved or "Mine." in layout.servers.read_text()
     assert run_json(*connect)["changes"] == []
+    assert run_json("connect", host, env={"FLEETBRAIN_TARGET": ""})["changes"] == []
     run("connect", host, "--brain", "https://other.example.org")
     assert layout.hooks.read_text().count("--host") == len(layouts.hooks(host, ""))
     assert "brain.example.org" not in layout.hooks.read_text() + layout.servers.read_text()
@@ -107,6 +108,25 @@ def test_a_project_gets_no_key_and_what_it_runs_works(home, path, tmp_path, monk
 
         assert "deny" in hook(group["hooks"][0]["command"])
         assert hook(group["hooks"][0]["command"].replace("127.0.0.1", "localhost")) == "", "the key is for one address"
+
+
+def test_comments_around_our_table_stay_where_they_are(home):
+    mine = '[mcp_servers.other]\ncommand = "other"\n\n# On the bell.\n[tui]\nbell = true\n'
+    config = write_files(home, {".codex/config.toml": mine}) / ".codex/config.toml"
+    run("connect", "codex")
+    assert config.read_text().startswith(mine)
+    config.write_text(config.read_text() + "\n# Added later.\n[profiles.b]\n")
+    for words in (["--brain", "https://brain.example.org"], ["--remove"]):
+        run("connect", "codex", *words)
+        assert "# Added later.\n[profiles.b]" in config.read_text()
+    assert "fleetbrain" not in config.read_text()
+
+
+def test_the_hook_asks_the_brain_that_an_entry_of_the_users_names(home):
+    entry = {"command": "fleetbrain", "args": ["mcp"], "env": {"FLEETBRAIN_TARGET": "https://brain.example.org"}}
+    write_files(home, {".cursor/mcp.json": json.dumps({"mcpServers": {"fleetbrain": entry}})})
+    assert "brain.example.org" in run("connect", "cursor", env={"FLEETBRAIN_TARGET": ""}).stdout
+    assert "--brain https://brain.example.org" in (home / ".cursor/hooks.json").read_text()
 
 
 def test_a_linked_file_stays_a_link_and_the_users_additions_to_our_entry_stay(home):

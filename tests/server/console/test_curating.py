@@ -26,7 +26,7 @@ def text_field(scope):
 
 
 def test_an_entry_is_added_edited_corrected_deleted_and_restored(page, site, bob):
-    page.goto(f"{site.url}/#/?q=How+deep+is+the+harbour+channel%3F")
+    page.goto(f"{site.url}/#/?tags=sea&q=How+deep+is+the+harbour+channel%3F")
     follow(page, "Answer it")
     text_field(page).fill("The harbour channel is 12 metres deep.")
     page.get_by_label("Review after").fill("soon")
@@ -39,12 +39,12 @@ def test_an_entry_is_added_edited_corrected_deleted_and_restored(page, site, bob
 
     follow(page, "Edit")
     text_field(page).fill("The harbour channel is 13 metres deep.")
-    page.locator(".editor").get_by_label("Tags").fill("port")
+    page.locator(".editor").get_by_label("Tags").fill("sea,port")
     press(page, "Save")
     expect(page.locator("h1")).to_have_text("The harbour channel is 13 metres deep.")
     follow(page, "v2")
     expect(page.locator(".changes pre :is(del, ins)")).to_have_text(["12", "13"])
-    expect(page.locator(".changes")).to_contain_text("tags: none port")
+    expect(page.locator(".changes")).to_contain_text(re.compile("tags: sea .*port"))
 
     follow(page, "Correct")
     text_field(page).fill("The harbour channel is 15 metres deep.")
@@ -82,6 +82,7 @@ def test_a_concurrent_edit_is_shown_and_typed_text_outlasts_everything(page, sit
     assert bob.get_entry(entry_id).version == 2
     press(page, "Go on from version 2")
     expect(text_field(page)).to_have_value("Ferries leave at noon, from pier 4.")
+    expect(page.locator(".clash")).to_contain_text(re.compile("noonone.*You both changed the text"))
     text_field(page).fill("Ferries leave at one, from pier 4.")
     press(page, "Save")
     expect(page.locator("#drafts")).to_be_empty()
@@ -91,8 +92,25 @@ def test_a_concurrent_edit_is_shown_and_typed_text_outlasts_everything(page, sit
     expect(page.locator("h1")).to_have_text(entry.title)
     bob.update_entry(entry_id, append="Not on Sundays.")
     press(page, "Delete")
-    expect(page.locator("#toast")).to_contain_text("has changed this entry meanwhile")
+    expect(page.locator("#toast")).to_contain_text("was changed meanwhile by bob")
     assert bob.get_entry(entry_id).version == 4
+
+
+def test_a_correction_takes_in_an_edit_that_it_missed_and_outlasts_its_entry(page, site, bob):
+    entry_id = bob.ingest_fragment("Buses run hourly.\n\nTrams run daily.").entry_id
+    page.goto(f"{site.url}/#/?entry={entry_id}&do=correct")
+    text_field(page).fill("Buses run twice an hour.\n\nTrams run daily.")
+    bob.update_entry(entry_id, find="daily", replace="weekly")
+    page.reload()
+    press(page, "Store the correction")
+    press(page, "Go on from version 2")
+    expect(text_field(page)).to_have_value("Buses run twice an hour.\n\nTrams run weekly.")
+    bob.delete_entry(entry_id)
+    page.reload()
+    follow(page, "Text of: Correction")
+    expect(page.locator("#entry pre")).to_contain_text("twice an hour")
+    press(page, "Discard")
+    expect(page.locator("#drafts")).to_be_empty()
 
 
 def test_a_long_entry_is_loaded_whole_before_it_is_edited(page, site, bob):

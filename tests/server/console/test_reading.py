@@ -186,6 +186,9 @@ def test_a_hit_opens_at_its_passage_a_link_at_its_heading_and_back_where_it_was(
     expect(word := page.locator(".prose .passage mark")).to_have_text("Xanadu")
     expect(word).to_be_in_viewport()
     assert page.locator("li:has(.passage)").count() < 15
+    page.locator(".prose a").focus()
+    page.keyboard.press("Tab")  # Past the last link, into what stands beside the text.
+    expect(word).to_be_in_viewport()
     top = page.locator("#entry").evaluate("pane => pane.scrollTop -= 77")
     follow(page.locator(".prose"), "Second, at last")
     expect(page.get_by_role("heading", name="Second, at last")).to_be_in_viewport()

@@ -185,6 +185,7 @@ def test_any_text_parses_and_moves_the_reader_on(text, last):
         "https://a.example/pkg/__init__.py and s3://bucket/_a_/*b*/c",
         "/pkg/__init__.py, __main__.py and a.__dict__",
         "[^1]: Ibid",
+        "2*3*4, 2**3**4 and __init__",
         "[todo]: later",
     ],
 )
@@ -193,8 +194,8 @@ def test_what_markdown_would_eat_is_shown_as_written(text):
 
 
 def test_markdown_still_works_beside_that_and_no_cell_or_footnote_is_dropped():
-    assert words(blocks(r"**https://a.example/b** __bold__ \*star\* [https://c.example](https://d.example)")[0]) == (
-        "https://a.example/b bold *star* https://c.example"
+    assert words(blocks(r"**https://a.example/b** __so bold__ \*star\* [https://c.example](https://d.example)")[0]) == (
+        "https://a.example/b so bold *star* https://c.example"
     )
     assert words(blocks("| a |\n|---|\n| b | c | d |")[0]) == "abcd"
     assert list(map(words, blocks("So[^1].\n\n[^1]: Ibid"))) == ["So[^1].", "[^1]: Ibid"]

@@ -50,6 +50,8 @@ def run(words: list[str]) -> NoReturn:
     worker.start()
     worker.join(_SECONDS)
     with suppress(OSError, ValueError):
+        if worker.is_alive():
+            print(f"fleetbrain hook: no answer within {_SECONDS} s", file=sys.stderr, flush=True)
         if replies and replies[0]:
             print(json.dumps(replies[0]), file=out, flush=True)
     os._exit(0)

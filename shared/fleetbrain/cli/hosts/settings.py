@@ -1,5 +1,6 @@
 """What `connect` changes in a host's files. All of it is worked out before the first is written."""
 
+import difflib
 import json
 import os
 import re
@@ -7,13 +8,15 @@ import shlex
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import InlineTable
 
 from fleetbrain.cli.hosts import layouts
 from fleetbrain.cli.hosts.connections import file_of
@@ -55,6 +58,29 @@ class Connection:
     @property
     def is_served(self) -> bool:
         return (self.target or "").lower().startswith(("http://", "https://"))
+
+
+def as_before(connection: Connection) -> Connection:
+    """One that names no brain keeps the one that the host's entry has, so that the hook and the server agree."""
+    path = layouts.layout(connection.host, connection.project).servers
+    text = (_read(path) or b"").removeprefix(_BOM)
+    try:
+        servers: Any = (
+            tomlkit.parse(text).unwrap()["mcp_servers"]
+            if path.suffix == ".toml"
+            else JsonFile(text).get(["mcpServers"])
+        )
+        options, env = dict(pairwise(servers[_NAME].get("args", []))), servers[_NAME].get("env", {})
+    except (Invalid, ValueError, LookupError, TypeError, AttributeError):  # No entry; or a fault that `plan` will name.
+        return connection
+    # A value such as `$NAME` is the host's to fill in.
+    stated = {name: value for name, value in env.items() if "$" not in str(value)}
+    return replace(
+        connection,
+        target=options.get("--brain") or stated.get("FLEETBRAIN_TARGET"),
+        replica=connection.replica or options.get("--replica"),
+        key=stated.get("FLEETBRAIN_KEY") or connection.key,
+    )
 
 
 def plan(connection: Connection, *, remove: bool) -> Changes:
@@ -129,13 +155,18 @@ def _with_toml_server(text: bytes, entry: dict[str, Any] | None) -> bytes:
     known = servers[_NAME].unwrap() if _NAME in servers else None
     if known == (wanted := entry and _merged(known, entry)):
         return text
-    if wanted is None:
+    if known is None and not isinstance(servers, InlineTable):  # At the end, where it parts no comment from its table.
+        return text + (b"\n" if text else b"") + tomlkit.dumps({"mcp_servers": {_NAME: wanted}}).encode()
+    if wanted:
+        document["mcp_servers"][_NAME] = wanted
+    elif len(servers) > 1:
         del document["mcp_servers"][_NAME]
-        if not document["mcp_servers"]:
-            del document["mcp_servers"]
-        return re.sub(rb"(\r?\n)\s*\Z", rb"\1", tomlkit.dumps(document).encode()).lstrip(b"\n")
-    document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))[_NAME] = wanted
-    return tomlkit.dumps(document).encode()
+    else:
+        del document["mcp_servers"]
+    # To tomlkit, the comments above the next table are part of ours, and go with it.
+    lines = difflib.ndiff(text.decode().splitlines(keepends=True), tomlkit.dumps(document).splitlines(keepends=True))
+    kept = "".join(line[2:] for line in lines if line[0] in " +" or re.match(r"- \s*#", line))
+    return re.sub(rb"(\r?\n)\s*\Z", rb"\1", kept.encode()).lstrip(b"\n")
 
 
 def _merged(known: object, entry: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Inline rules for text that Markdown would otherwise eat: addresses, paths, footnote marks and TeX."""
+"""Inline rules for text that Markdown would otherwise eat: addresses, paths, footnote marks, products and TeX."""
 
 import re
 from functools import partial
@@ -14,7 +14,8 @@ _FOOTNOTE_MARK = re.compile(r"(\[\^[^\]\s]{1,100}\])")
 _WINDOWS_PATH = re.compile(
     r"((?:(?<=\b[A-Za-z]:)|(?=[^\s*`\]]{0,200}?\\[^\W_]))\\[^\s*`\]]*(?:(?: [^\s\\*`\]]{1,50}){1,3}\\[^\s*`\]]*)*)"
 )
-_FILE_NAME = re.compile(r"((?<=[/.])_\w+|_\w{1,100}(?=[./]\w))")
+_FILE_NAME = re.compile(r"((?<=[/.])_\w+|_\w{1,100}(?=[./]\w)|__[a-z]{1,30}__)")
+_TIMES = re.compile(r"((?<=[0-9A-Za-z])\*(?=[0-9A-Za-z(])|(?<=[0-9])\*\*(?=[0-9]))")
 _SCHEME = re.compile(r"\b[a-z][a-z0-9+]{1,15}\Z")
 _REST_OF_ADDRESS = re.compile(r"://(?:[^\s<>()\[\]`]|\([^\s<>()]*\))+(?<![.,;:!?'\"*_~])")
 
@@ -23,7 +24,8 @@ def keep_verbatim(parser: MarkdownIt) -> None:
     rules = parser.inline.ruler
     rules.before("escape", "address", _bare_address)
     rules.before("escape", "formula", partial(take_token, kind="code_inline", pattern=_FORMULA))
-    for name, pattern in (("footnote", _FOOTNOTE_MARK), ("path", _WINDOWS_PATH), ("file", _FILE_NAME)):
+    patterns = {"footnote": _FOOTNOTE_MARK, "path": _WINDOWS_PATH, "file": _FILE_NAME, "times": _TIMES}
+    for name, pattern in patterns.items():
         rules.before("escape", name, partial(take_token, kind="text", pattern=pattern))
 
 

@@ -2,6 +2,7 @@
 
 import { byId, el, fill } from "./dom.js";
 import { slot } from "./key.js";
+import { href } from "./place.js";
 
 const SLOT = slot("drafts");
 const drafts = new Map(JSON.parse(sessionStorage.getItem(SLOT) ?? "[]"));
@@ -21,8 +22,29 @@ export function keepDraft(name, draft) {
   list();
 }
 
+/** What was typed, for when its form can no longer be opened: the entry was deleted, say, or the gap answered. */
+export function draftText(name) {
+  if (!drafts.has(name)) return el("p", {}, "It has been saved or discarded.");
+  const { label, values, base } = drafts.get(name);
+  const typed = Object.keys(values).filter((field) => values[field] !== base.values[field]);
+  const onclick = () => {
+    keepDraft(name, null);
+    location.hash = href({});
+  };
+  return el(
+    "div.changes",
+    {},
+    el("p", { dir: "auto" }, label),
+    typed.map((field) => el("pre", { dir: "auto", tabindex: 0 }, values[field])),
+    el("p.actions", {}, el("button", { type: "button", onclick }, "Discard")),
+  );
+}
+
 function list() {
-  const links = [...drafts.values()].map(({ label, address }) => el("a", { href: address, dir: "auto" }, label));
+  const links = [...drafts].map(([name, { label, address }]) => [
+    el("a", { href: address, dir: "auto" }, label),
+    el("a.recover", { href: href({ do: "recover", draft: name }), "aria-label": `Text of: ${label}` }, "text"),
+  ]);
   fill(byId("drafts"), links.length && el("b", {}, "Unsaved:"), links);
 }
 

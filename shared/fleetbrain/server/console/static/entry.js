@@ -3,6 +3,7 @@
 import { call, step } from "./api.js";
 import { changes } from "./changes.js";
 import { byId, el, empty, fill, section } from "./dom.js";
+import { draftText } from "./drafts.js";
 import { addForm, correctionForm, editForm } from "./editors.js";
 import { byline, counted } from "./format.js";
 import { markOpenEntry } from "./list.js";
@@ -50,6 +51,7 @@ function welcome() {
 }
 
 async function editorView(wanted, signal) {
+  if (wanted.do === "recover") return layout([el("header", {}, heading("Unsaved text")), draftText(wanted.draft)]);
   const me = await viewer();
   if (!me.writes) return empty("This key only reads", "Forget it, and enter one that may write.");
   const page = (title, lede, form) => layout([el("header", {}, heading(title), el("p.quiet", {}, lede)), form]);
@@ -60,11 +62,7 @@ async function editorView(wanted, signal) {
     const lede = "Say what is true now. The old entry leaves search, and points to this one.";
     return page("Correct", lede, await correctionForm(me, wanted.entry, signal));
   }
-  return page(
-    "New entry",
-    "Keep it to one topic, and complete in itself.",
-    addForm(me, wanted.question, here().library),
-  );
+  return page("New entry", "Keep it to one topic, and complete in itself.", addForm(me, wanted.question, here()));
 }
 
 async function entryView(wanted, left, signal) {

@@ -2,6 +2,7 @@
 
 import { el, fill } from "./dom.js";
 import { draftNamed, keepDraft } from "./drafts.js";
+import { merged } from "./merge.js";
 import { problem } from "./region.js";
 
 const SPAN = "30d, or 2027-03-01";
@@ -43,15 +44,18 @@ export function draftForm(me, { name, label, values, version, submit, save, expl
   const keep = () =>
     keepDraft(name, isEmpty(changed(read(), base.values)) ? null : { label, address, base, values: read() });
 
-  /** Takes a newer version for the base, with its values wherever the person has typed nothing. */
+  /** Takes a newer version for the base, with its values wherever the person has typed nothing. Returns the other fields that it changed. */
   const rebase = (newer, version) => {
-    const mine = changed(read(), base.values);
+    const [before, mine] = [base.values, changed(read(), base.values)];
     write(newer);
-    base = { ...base, values: read(), version };
-    write(mine);
+    base = { values: read(), version };
+    const content = mine.content && merged(before.content, mine.content, base.values.content);
+    write(content ? { ...mine, content } : mine);
     keep();
-    fill(outcome);
     form.elements.content.focus();
+    return Object.keys(mine).filter(
+      (field) => !(field === "content" && content) && ![before[field], mine[field]].includes(base.values[field]),
+    );
   };
 
   form.addEventListener("input", keep);
@@ -69,7 +73,8 @@ export function draftForm(me, { name, label, values, version, submit, save, expl
       next(location.hash === startedAt);
     } catch (error) {
       const explained = await explain?.(error, base, rebase).catch(() => null);
-      fill(outcome, explained ?? problem(error, null, "It may not have been saved. Your text is kept"));
+      const title = error.code === "unavailable" ? "It may not have been saved" : "Not saved";
+      fill(outcome, explained ?? problem(error, null, `${title}. Your text is kept`));
       outcome.scrollIntoView({ block: "nearest" });
     }
     freeze(form, false);

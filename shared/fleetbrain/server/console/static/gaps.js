@@ -78,7 +78,7 @@ function answerer(me, gap) {
           tags,
           answers: gap.query,
         });
-        return () => written(["Answered by ", linkTo(entry), ". ", remarks(entry)]);
+        return () => written(["Answered: ", linkTo(entry), " ", remarks(entry)]);
       },
     });
   const onclick = () => fill(place, form()).querySelector("textarea").focus();

@@ -16,14 +16,17 @@ export const currentKey = () => sessionStorage.getItem(SLOT);
 export function askForKey(reason) {
   asking ??= new Promise((resolve) => {
     refusal.textContent = reason;
-    refusal.hidden = !currentKey();
+    const hadKey = Boolean(currentKey());
+    refusal.hidden = !hadKey;
     keep(null);
     dialog.returnValue = "";
     dialog.onclose = () => {
       if (dialog.returnValue) keep(field.value.trim());
       field.value = "";
       asking = null;
-      resolve(Boolean(currentKey()));
+      // What the old key read must not stay on the page, and what it meant to write must not be sent with the new one.
+      if (hadKey && currentKey()) location.reload();
+      else resolve(Boolean(currentKey()));
     };
     dialog.showModal();
   });

@@ -20,10 +20,12 @@ export function showList({ q = "", show, ...rest }, changed) {
     say("");
     await viewer();
     const asks = q.trim() && show !== "deleted";
+    const unasked =
+      q.trim() && !asks && el("p.notice", {}, "Deleted entries cannot be searched. These are all of them.");
     const kind = show === "deleted" ? "deleted" : "newest";
     const content = await (asks ? answers(q, filters, say, signal) : listed(kind, filters, 0, say, signal));
     offerChoices();
-    return content;
+    return [unasked, content];
   };
   load(hits, build, () => {
     byId("list").scrollTop = 0;

@@ -36,7 +36,7 @@ function draw() {
 
 function drawEntries(place) {
   cancel(fill(report));
-  const wanted = pick(place, ["entry", "note", "within", "version", "at", "heading", "raw", "do", "question"]);
+  const wanted = pick(place, ["entry", "note", "within", "version", "at", "heading", "raw", "do", "question", "draft"]);
   const now = { list: href(searchOf(place)), entry: href(wanted) };
   entries.classList.toggle("reading", Boolean(wanted.entry || wanted.note || wanted.do));
   showList(searchOf(place), now.list !== drawn.list);

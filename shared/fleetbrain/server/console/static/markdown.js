@@ -24,14 +24,14 @@ function build(node, children, noteLink) {
   if (type === "passage") return el("span.passage", {}, children);
   if (type === "definition") return el("p.quiet", {}, children);
   if (type === "image") return el("span.image", { title: "Images are not loaded" }, children);
-  if (type === "table") return el("div.table", { tabindex: 0 }, el("table", {}, children));
+  if (type === "table") return el("div.table", { tabindex: 0 }, el("table", { dir: "auto" }, children));
   if (type === "pre") return el("pre", { tabindex: 0 }, el("code", {}, children));
   if (type === "plain") return el("pre.plain", {}, children);
   // One level down, since the entry's title is the page's only h1.
   if (/^h[1-6]$/.test(type)) return el(`h${Math.min(Number(type[1]) + 1, 6)}`, { dir: "auto" }, children);
   const element = el(
     PLAIN.has(type) ? type : "span",
-    { start, "data-align": align, dir: type === "p" && "auto" },
+    { start, "data-align": align, dir: ["p", "ul", "ol", "blockquote"].includes(type) && "auto" },
     children,
   );
   if (type === "li") markTask(element);

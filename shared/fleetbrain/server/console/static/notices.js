@@ -10,7 +10,7 @@ const warning = (...words) => el("p.notice.warning", {}, words);
 
 export function notices(entry, newest, { state, current, reports, origin }) {
   const isOld = entry.version < newest.version;
-  const corrected = state === "corrected" && current;
+  const corrected = state === "corrected";
   const reported = ({ agent_id, outcome, note, at }) =>
     warning(`${agent_id} reported it ${outcome} `, ago(at), note ? [": ", el("q", { dir: "auto" }, note)] : ".");
   return [
@@ -21,7 +21,10 @@ export function notices(entry, newest, { state, current, reports, origin }) {
         !newest.deleted && !corrected && link(entry.entry_id, "Read the latest version"),
       ),
     corrected &&
-      warning("This entry was corrected, and is left out of search. ", link(current, "Read the current one")),
+      warning(
+        "This entry was corrected, and is left out of search. ",
+        current && link(current, "Read the current one"),
+      ),
     !isOld && [
       state === "expired" && warning("This entry is left out of search: it expired on ", moment(entry.expires_at), "."),
       state === "stale" && warning("This entry was due for review on ", moment(entry.review_after), "."),

@@ -78,13 +78,10 @@ function keep(me, kept, other) {
   const { entry_id, version } = other;
   const settle = async () => {
     await Promise.all([kept, other].map(requireUnchanged));
-    if (me.changes(other)) {
-      await call("update_entry", { entry_id, if_version: version, expires_at: "0s" });
-      written([linkTo(other), " has expired, and is out of search. Its history can bring it back."]);
-    } else {
-      await call("give_feedback", { entry_id, outcome: "wrong", note: `${kept.entry_id} is right.` });
-      written([linkTo(other), " cannot be changed here, so it was reported as wrong."]);
-    }
+    // The report outlasts the expiry, which ends if an agent stores the same text again.
+    await call("give_feedback", { entry_id, outcome: "wrong", note: `${kept.entry_id} is right.` });
+    if (me.changes(other)) await call("update_entry", { entry_id, if_version: version, expires_at: "0s" });
+    written([me.changes(other) ? "Expired, and out of search: " : "Reported as wrong: ", linkTo(other)]);
   };
   return me.writes && action("Keep this one", settle);
 }

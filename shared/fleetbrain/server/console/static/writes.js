@@ -35,7 +35,7 @@ export function action(label, write) {
 export async function requireUnchanged({ entry_id, version }) {
   const [newest] = await call("get_history", { entry_id });
   if (newest.version !== version) {
-    throw new Failure("conflict", `${newest.agent_id} has changed this entry meanwhile; reload the page to read it`);
+    throw new Failure("conflict", `this entry was changed meanwhile by ${newest.agent_id}; reload the page to read it`);
   }
 }
 
@@ -43,7 +43,12 @@ export async function remove(entry) {
   await requireUnchanged(entry);
   await call("delete_entry", { entry_id: entry.entry_id });
   written([
-    ["Deleted ", linkTo(entry), ". ", entry.supersedes && "The entry that it corrected is in search again. "],
+    [
+      "Deleted: ",
+      linkTo(entry),
+      " ",
+      entry.supersedes && !entry.superseded_by && "The entry that it corrected is in search again. ",
+    ],
     action("Undo", () => restore({ ...entry, version: entry.version + 1 })),
   ]);
 }
@@ -52,20 +57,21 @@ export async function remove(entry) {
 export async function restore(newest, version, address) {
   await requireUnchanged(newest);
   const entry = await call("restore_entry", { entry_id: newest.entry_id, version });
-  written(["Restored ", linkTo(entry), ". ", remarks(entry)], address);
+  written(["Restored: ", linkTo(entry), " ", remarks(entry)], address);
 }
 
 export async function confirmTrue(entry) {
   await requireUnchanged(entry);
   const { reports } = await call("give_feedback", { entry_id: entry.entry_id, outcome: "helped" });
   const stays = "stays disputed, since you are its author. Change its text, or have someone else confirm it.";
-  written(reports ? [linkTo(entry), ` ${stays}`] : ["Confirmed ", linkTo(entry), "."]);
+  written(reports ? [linkTo(entry), ` ${stays}`] : ["Confirmed: ", linkTo(entry)]);
 }
 
 export const linkTo = ({ entry_id, title }) => el("a", { href: href({ entry: entry_id }), dir: "auto" }, title);
 
 /** The warnings and conflicts that came with a write. */
-export const remarks = ({ warnings = [], conflicts = [] }) => [
-  conflicts.map((other) => ["It seems to conflict with ", linkTo(other), ". "]),
+export const remarks = ({ warnings = [], conflicts = [], superseded_by }) => [
+  superseded_by && "It has been corrected by another entry, so it stays out of search. ",
+  conflicts.map((other) => ["It seems to conflict with: ", linkTo(other), " "]),
   warnings.map((warning) => `${forPeople(warning)} `),
 ];
