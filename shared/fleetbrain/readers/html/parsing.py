@@ -1,0 +1,59 @@
+"""HTML to a tree, in linear time. HTML's own rules for mending a page take quadratic time on some pages."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from fleetbrain.core.errors import Invalid
+
+_DEEPEST = 5_000
+_MOST_ATTRIBUTES = 1_000
+_LOOKED_BACK = 32
+_MARKUP = re.compile(
+    r"""<(?: !--.*?(?:-->|\Z)
+           | (script|style|textarea|title)[\s>].*?(?:</\1|\Z)
+           | (/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+)>?
+        )""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+_QUOTED = re.compile(r""""[^"]*+"|'[^']*+'""")
+_FORMATTING = {"a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"}
+_VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr"}
+_ENDED_BY_THE_NEXT = {"a", "dd", "dt", "li", "option", "p", "td", "th", "tr"}
+_CONTAINER_NAMES = "article aside blockquote center details div dl fieldset figure footer header main nav ol section"
+_CONTAINERS = {*_CONTAINER_NAMES.split(), "table", "ul"}
+
+
+def parse(html: str) -> LexborHTMLParser:
+    open_tags: list[str] = []
+
+    def tamed(markup: re.Match[str]) -> str:
+        whole, (_, closes, name, attributes) = markup[0], markup.groups()
+        if not name:
+            return whole
+        name = name.lower()
+        if closes or name in _ENDED_BY_THE_NEXT:
+            _close(open_tags, name)
+        if len(attributes) > 2 * _MOST_ATTRIBUTES and len(_QUOTED.sub(" ", attributes).split()) > _MOST_ATTRIBUTES:
+            raise Invalid(f"an HTML tag has more than {_MOST_ATTRIBUTES:,} attributes; look for a missing >")
+        if closes or name in _VOID or (attributes.endswith("/") and name not in _CONTAINERS | _FORMATTING):
+            return whole
+        open_tags.append(name)
+        if len(open_tags) > _DEEPEST:
+            raise Invalid(f"the HTML nests tags more than {_DEEPEST:,} deep; close its tags")
+        # Every unclosed <font> is opened again in each later paragraph, but only three of those that are alike.
+        if attributes and name in _FORMATTING:
+            return f'<{name} style="text-decoration:line-through">' if "line-through" in attributes else f"<{name}>"
+        return whole
+
+    return LexborHTMLParser(_MARKUP.sub(tamed, html))
+
+
+def _close(open_tags: list[str], name: str) -> None:
+    """Roughly as the parser will: with the tags inside it, unless one of those is a container and this is not."""
+    for at in range(len(open_tags) - 1, -1, -1):
+        if open_tags[at] == name:
+            del open_tags[at:]
+            return
+        if name not in _CONTAINERS and (open_tags[at] in _CONTAINERS or len(open_tags) - at > _LOOKED_BACK):
+            return

@@ -1,0 +1,116 @@
+"""Word's paragraphs and tables as blocks of text, with every tracked change accepted."""
+
+from collections.abc import Iterable, Iterator
+from xml.etree.ElementTree import Element
+
+from fleetbrain.readers.formulas import word_formula
+from fleetbrain.readers.notation import Position, Run, written
+from fleetbrain.readers.numerals import whole_number
+from fleetbrain.readers.sections import Block
+from fleetbrain.readers.tables import Cell, table_blocks
+from fleetbrain.readers.word.numbering import Numbering
+from fleetbrain.readers.word.package import is_on, value
+from fleetbrain.readers.word.styles import Format, Styles, stated
+from fleetbrain.readers.word.symbols import FONTS, symbols
+
+_NO_TEXT = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "sectPr", "tblPr", "tcPr", "trPr"}
+_MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_POSITIONS: dict[str | None, Position] = {"superscript": "raised", "subscript": "lowered"}
+_REFERENCES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
+_UNREAD = {"chart": "a chart", "relIds": "a diagram", "OLEObject": "an embedded object", "altChunk": "an inserted file"}
+
+
+class Body:
+    def __init__(self, styles: Styles, numbering: Numbering) -> None:
+        self.labels: dict[str, dict[str | None, str]] = {kind: {} for kind in _REFERENCES.values()}
+        """Of the footnotes, endnotes and comments that the text has referred to, by their ids."""
+        self.unread: dict[str, None] = {}
+        self._styles = styles
+        self._numbering = numbering
+
+    def blocks(self, elements: Iterable[Element]) -> Iterator[Block]:
+        for element in elements:
+            if element.tag == "p":
+                yield from self._paragraph(element)
+            elif element.tag == "tbl":
+                yield from self._table(element)
+            else:
+                yield from self.blocks(self._children(element))
+
+    def _children(self, element: Element) -> Iterable[Element]:
+        if element.tag in _UNREAD:
+            self.unread[_UNREAD[element.tag]] = None
+        if element.tag == "AlternateContent":  # The same thing twice: for new readers, and for old ones.
+            return element[:1]
+        return () if element.tag in _NO_TEXT else element
+
+    def _paragraph(self, paragraph: Element) -> list[Block]:
+        own = stated(properties := paragraph.find("pPr"))
+        look = self._styles.format_of(own.get("pStyle")) | own
+        removed = properties is not None and any(mark.tag in ("del", "moveFrom") for mark in properties.iter())
+        label = "" if removed else self._numbering.next_label(look)
+        boxes: list[Block] = []
+        text = written(self._runs(paragraph, look, boxes))
+        depth = whole_number(look.get("outlineLvl"), 9)
+        return [Block(label + text, depth + 1 if 0 <= depth < 9 else 0), *boxes] if text.strip() else boxes
+
+    def _runs(self, parent: Element, look: Format, boxes: list[Block]) -> Iterator[Run]:
+        """The text boxes that it meets go into `boxes`."""
+        if parent.tag == "r" and (own := stated(parent.find("rPr"))):
+            look = look | self._styles.format_of(own.get("rStyle")) | own
+        if is_on(look.get("vanish")):
+            return
+        struck = is_on(look.get("strike")) or is_on(look.get("dstrike"))
+        for element in self._children(parent):
+            if element.tag in ("oMath", "oMathPara"):
+                yield Run(word_formula(element), "formula", struck)
+            elif element.tag == "txbxContent":
+                boxes += self.blocks(element)
+            elif element.tag in _REFERENCES:
+                yield Run(self._label(_REFERENCES[element.tag], element.get("id")), "line", struck)
+            elif text := _text(element, look.get("font", "")):
+                yield Run(text, _POSITIONS.get(look.get("vertAlign"), "line"), struck)
+            elif element.tag not in _NO_TEXT:
+                yield from self._runs(element, look, boxes)
+
+    def _label(self, kind: str, note_id: str | None) -> str:
+        labels = self.labels[kind]
+        return labels.setdefault(note_id, f"[^{'' if kind == 'footnote' else f'{kind}-'}{len(labels) + 1}]")
+
+    def _table(self, table: Element) -> list[Block]:
+        rows = []
+        above: dict[int, Cell] = {}
+        for row in self._within(table, "tr"):
+            if row.find("trPr/del") is not None:
+                continue
+            column = whole_number(value(row, "trPr/gridBefore"), 0)
+            cells, is_header = [Cell(columns=column)] if column > 0 else [], is_on(value(row, "trPr/tblHeader"))
+            for element in self._within(row, "tc"):
+                properties, blocks = element.find("tcPr"), list(self.blocks(element))
+                cell = Cell(blocks, whole_number(value(properties, "gridSpan"), 1), is_header=is_header)
+                if value(properties, "vMerge") not in (None, "restart") and not blocks and column in above:
+                    cell.blocks = above[column].blocks
+                cells.append(cell)
+                above[column] = cell
+                column += cell.columns
+            rows.append(cells)
+        return table_blocks(rows)
+
+    def _within(self, parent: Element, tag: str) -> Iterator[Element]:
+        """Rows and cells may be wrapped in content controls."""
+        for element in self._children(parent):
+            yield from [element] if element.tag == tag else self._within(element, tag)
+
+
+def _text(element: Element, font: str) -> str:
+    match element.tag:
+        case "t":
+            return symbols(element.text or "", font) if font in FONTS else element.text or ""
+        case "sym":
+            return symbols(chr(int(element.get("char", "FFFD")[-4:], 16)), element.get("font", ""))
+        case "checkBox":
+            return "☒" if is_on(value(element, "checked") or value(element, "default")) else "☐"
+        case "ddList":
+            choices = [each.get("val", "") for each in element.findall("listEntry")]
+            return "".join(choices[whole_number(value(element, "result"), 0) :][:1])
+    return _MARKS.get(element.tag, "")
