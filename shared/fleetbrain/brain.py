@@ -224,7 +224,7 @@ class Brain:
         content: str | None = None,
         *,
         path: str | None = None,
-        input_type: Literal["file", "text", "url"] = "file",
+        input_type: Literal["file", "text", "url", "screenshot"] = "file",
         source: Label = "manual",
         title: Label | None = None,
         category: Label | None = None,

@@ -25,9 +25,11 @@ def surface():
 
 
 def widens(new, old):
-    """Whether a line keeps an older one's promise: it takes longer text, or more optional arguments at its end."""
+    """Whether a line keeps an older one's promise: it takes longer text, or more choices or optional arguments."""
     if old.startswith("python ") and new.startswith(old.removesuffix(")") + ", "):
         return all("=" in each for each in new[len(old) + 1 :].split(", "))
+    if choices := re.search(r"enum:\[[^\]]*(?=\])", old):
+        new = re.sub(re.escape(choices[0]) + r",[^\]]*", lambda _: choices[0], new)
     length = re.compile(r"(?<=maxLength:)\d+")
     lengths = zip(length.findall(new), length.findall(old), strict=False)
     return length.sub("", new) == length.sub("", old) and all(int(now) >= int(then) for now, then in lengths)

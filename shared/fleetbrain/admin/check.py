@@ -38,8 +38,8 @@ def _repair(services: Services) -> int:
     """Returns how many files and entries it mended."""
     for entry_id in (purges := unfinished_purges(services)):
         purge(services, entry_id)
-    files = list(drop_zone.survey(services, read_record(services)[1]).differing)
-    drop_zone.repair(services, files)
+    survey = drop_zone.survey(services, read_record(services)[1])
+    drop_zone.repair(services, files := [*survey.differing, *survey.outdated])
     try:
         faults = compare(services, services.index).faults
     except IndexMissing:

@@ -43,10 +43,9 @@ library_option = click.option(
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--collection", metavar="NAME", help="[default: the folder's name, or the file's without its extension]")
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Leave out what this .gitignore pattern matches.")
+@click.option("--rows", is_flag=True, help="Read a CSV file as records: an entry for each row.")
 @click.option("--watch", is_flag=True, help="Keep running, and follow changes.")
-@click.option(
-    "--prune", is_flag=True, help="Remove records that a JSONL file no longer has; allow emptying a collection."
-)
+@click.option("--prune", is_flag=True, help="Remove records that a file no longer has; allow emptying a collection.")
 @click.option("--adopt", is_flag=True, help="Take the collection over from the place that this source has moved from.")
 @library_option
 @command
@@ -55,12 +54,13 @@ def index(
     paths: tuple[Path, ...],
     collection: str | None,
     exclude: tuple[str, ...],
+    rows: bool,
     watch: bool,
     prune: bool,
     adopt: bool,
     library: str | None,
 ) -> None:
-    """Index folders, files or JSONL records.
+    """Index folders, files, JSONL records or CSV rows.
 
     A folder is mirrored: run it again to pick up edits and deletions, or to carry on after Ctrl-C. Hidden and
     .gitignored files, binaries and secrets are left out. The source is never written to.
@@ -68,12 +68,13 @@ def index(
     \b
       fleetbrain index ~/vault --exclude 'templates/'
       fleetbrain index tickets.jsonl --prune
+      fleetbrain index faq.csv --rows
     """
     from fleetbrain.sync import local
 
     destination = session.destination()
     options = local.IndexOptions(
-        collection, exclude, prune, adopt, library=library, machine=environment.machine(session.target)
+        collection, exclude, prune, adopt, library=library, machine=environment.machine(session.target), rows=rows
     )
     sources = [local.LocalSource(path, options) for path in paths]
     if len({source.source.collection for source in sources}) < len({source.path for source in sources}):

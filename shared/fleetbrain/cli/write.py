@@ -26,7 +26,7 @@ field_options = options(
 
 @click.command()
 @click.argument("text", required=False)
-@click.option("--file", type=click.Path(path_type=Path), help="Read this file: text, Markdown, HTML, PDF or Word.")
+@click.option("--file", type=click.Path(path_type=Path), help="Read this text, document or screenshot.")
 @click.option("--url", help="Fetch this page or document.")
 @field_options
 @click.option("--library", help="A partition; the same text may be in several.")

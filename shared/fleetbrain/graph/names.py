@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from fleetbrain.core.errors import Invalid, NotFound, shown
 from fleetbrain.core.identity import nfc
 from fleetbrain.core.ports import Node
+from fleetbrain.readers.logseq import page_name
 
 _LISTED_CANDIDATES = 8
 
@@ -24,7 +25,8 @@ class Names:
         self._by_title: dict[str, list[int]] = defaultdict(list)
         for at, (node, path) in enumerate(zip(nodes, self._paths, strict=True)):
             self._by_title[_folded(node.title)].append(at)
-            for alias in {_folded(alias) for alias in node.aliases}:
+            page = page_name(file_name := posixpath.basename(path))
+            for alias in {_folded(alias) for alias in node.aliases} | ({page} - {file_name}):
                 self._by_alias[alias].append(at)
             if path:
                 self._by_path[path].append(at)

@@ -11,12 +11,16 @@ from fleetbrain.core.identity import digest
 from fleetbrain.core.ports import Embedder
 
 VERSION = 1
-"""Raise it when passages change. Older vectors stay usable; `check` then suggests `reindex`."""
+"""Raise it when the passages of ordinary text change. Older vectors stay usable; `check` then suggests `reindex`."""
 
 # Best first: between paragraphs, lines, sentences, words.
 _SEAMS = tuple(map(re.compile, (r"\n[ \t]*\n", r"\n", r"[.!?;] |[。！？]", r" ")))
 _SHORTEST_SECTION = 24
 _CONTEXT_SHARE = 4
+# Base64 or hex, on one line or wrapped. No word is that long.
+_DATA = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{60,}+(?:\n{1,2}[ \t]*+[A-Za-z0-9+/]{60,}+)*+")
+_SHORTEST_DATA = 500
+_BLANK = "\0"
 
 
 class Passage(NamedTuple):
@@ -32,18 +36,23 @@ class Passage(NamedTuple):
 
 def passages(entry: Entry, embedder: Embedder) -> list[Passage]:
     """Passages that cover all of the content, and one for each question that the entry answers."""
-    content = entry.content
-    cutter = _Cutter(content, embedder.token_starts(content))
+    content = _DATA.sub(_blanked, entry.content)
+    cutter = _Cutter(content, embedder.token_starts(content.replace(_BLANK, " ")))
     title = _clipped(entry.title, embedder)
     found = []
     for start, end, heading in _sections(entry, cutter):
         context = _clipped(f"{title}\n{heading}", embedder) if heading and heading != entry.title else title
         room = embedder.max_tokens - len(embedder.token_starts(context))
         for left, right in cutter.cut(start, end, room):
-            text = content[left:right].strip()
+            text = content[left:right].replace(_BLANK, "").strip()
             repeats_title = left == 0 and text.lstrip("# ").startswith(title.rstrip("…"))
             found.append(Passage(left, right, text if repeats_title else f"{context}\n{text}".strip()))
     return found + [Passage(0, 0, question) for question in entry.questions]
+
+
+def _blanked(data: re.Match[str]) -> str:
+    """Data means nothing to the model, and all of it looks alike. Blanks keep the offsets."""
+    return _BLANK * len(data[0]) if len(data[0]) >= _SHORTEST_DATA else data[0]
 
 
 def _clipped(text: str, embedder: Embedder) -> str:

@@ -1,6 +1,5 @@
 """One file to its records, the same for a local folder and the cloud's drop zone."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,11 +9,14 @@ from typing import BinaryIO
 from fleetbrain.core import limits
 from fleetbrain.core.errors import Invalid, TooLarge
 from fleetbrain.core.secrets import holds_private_key
+from fleetbrain.readers import ocr
 from fleetbrain.readers.decoding import SAMPLE_BYTES, decode_text, encoding_of
+from fleetbrain.readers.embedded import without_data_uris
 from fleetbrain.readers.kinds import Kind, category_of, kind_of
-from fleetbrain.readers.records import BINARY, READER_VERSION, Note, NothingToIndex, Record, Skipped
+from fleetbrain.readers.records import BINARY, Note, NothingToIndex, Record, Skipped, fingerprint_of
 
-_DOCUMENTS = ("html", "pdf", "word")
+_DOCUMENTS = ("html", "pdf", "word", "markdown", "notebook", "canvas", "drawing")
+"""The kinds whose files may be much larger than their text."""
 _REFUSED = {"binary": BINARY, "secret": "holds secrets"}
 _PLAIN_TEXT_BYTES = 2 * (limits.TEXT_BYTES + limits.FRONT_MATTER_BYTES)  # UTF-16 takes twice the room.
 
@@ -30,8 +32,13 @@ class File:
     """Changes whenever the file does."""
 
 
-def file_records(file: File, *, as_records: bool = False) -> Iterator[Record | Skipped]:
+def file_records(file: File, *, as_records: bool = False, as_rows: bool = False) -> Iterator[Record | Skipped]:
     try:
+        if as_rows:
+            from fleetbrain.readers.rows import row_records
+
+            yield from row_records(decode_text(load(file, whole=True)), file.path)
+            return
         if as_records or kind_of(file.path) == "jsonl":
             from fleetbrain.readers.jsonl import jsonl_records
 
@@ -46,22 +53,23 @@ def file_records(file: File, *, as_records: bool = False) -> Iterator[Record | S
     except OSError as error:
         yield Skipped(file.path, f"cannot be read: {error.strerror or error}", unread=file.path)
     else:
+        with_ocr = kind_of(file.path) == "pdf" and ocr.is_installed()  # Installing it must bring in the scanned pages.
         yield Record(
             id=file.path,
             origin=file.path,
             place=file.path,
-            fingerprint=READER_VERSION + hashlib.sha256(data).hexdigest()[:32],
+            fingerprint=fingerprint_of(data, "ocr" if with_ocr else ""),
             read=partial(read_note, file.path, data),
             modified=file.modified,
         )
 
 
-def load(file: File) -> bytes:
+def load(file: File, *, whole: bool = False) -> bytes:
     """The file's bytes, unless its name, its start or its size says that they are not wanted."""
     if (kind := kind_of(file.path)) in _REFUSED:
         raise NothingToIndex(_REFUSED[kind])
     with file.open() as stream:
-        if kind in _DOCUMENTS:
+        if whole or kind in _DOCUMENTS:
             limits.check_size("the file", file.size, limits.FILE_BYTES)
         elif file.size > _PLAIN_TEXT_BYTES:
             encoding_of(stream.read(SAMPLE_BYTES))  # A large binary is reported as a binary.
@@ -72,11 +80,14 @@ def load(file: File) -> bytes:
 def read_note(path: str, data: bytes, kind: Kind | None = None, charset: str | None = None) -> Note:
     if not data:
         raise NothingToIndex("blank file")
-    note = _read(kind or kind_of(path), data, PurePosixPath(path).stem, charset)
+    return replace(checked(_read(kind or kind_of(path), data, PurePosixPath(path).stem, charset)), path=path)
+
+
+def checked(note: Note) -> Note:
     limits.check_text(note.content)
     if holds_private_key(note.content):
         raise NothingToIndex("holds a private key")
-    return replace(note, path=path)
+    return note
 
 
 def _read(kind: Kind, data: bytes, name: str, charset: str | None) -> Note:
@@ -95,6 +106,14 @@ def _read(kind: Kind, data: bytes, name: str, charset: str | None) -> Note:
         return read_word(data, name)
     if not (text := decode_text(data, charset)).strip():
         raise NothingToIndex("blank file")
+    if kind in ("notebook", "canvas", "drawing"):
+        from fleetbrain.readers.json_documents import as_markdown
+        from fleetbrain.readers.markdown import read_body
+
+        if not (text := as_markdown(kind, text)):
+            raise NothingToIndex(f"a {kind} without text")
+        return read_body(without_data_uris(text), name)
+    text = without_data_uris(text)
     if kind == "markdown":
         from fleetbrain.readers.markdown import read_markdown
 

@@ -9,6 +9,7 @@ from fleetbrain.core.errors import Invalid, NotFound
 from fleetbrain.core.identity import nfc
 from fleetbrain.core.times import from_epoch
 from fleetbrain.readers.files import File
+from fleetbrain.readers.icloud import not_downloaded, stands_for
 from fleetbrain.readers.ignore import IgnoreRules
 from fleetbrain.readers.records import Skipped
 
@@ -54,9 +55,12 @@ def walk(root: Path, excludes: Iterable[str] = ()) -> Iterator[File | Skipped]:
                 children = sorted(listing, key=lambda child: child.name)
             named = [(folder + _listed_name(child), child) for child in children]
             wanted = [(name, child) for name, child in named if not rules.matches(name)]
+            in_icloud = {stands_for(name) for name, _ in named} - {name for name, _ in named}
+            absent = [not_downloaded(name) for name in sorted(in_icloud) if not rules.matches(name)]
         except (OSError, Invalid) as error:
             yield Skipped(folder or ".", f"cannot be read: {getattr(error, 'strerror', error)}", unread=folder)
             continue
+        yield from absent
         below = []
         for name, child in wanted:
             if name in real_folders:

@@ -77,7 +77,9 @@ def mathml_formula(node: "LexborNode", depth: int = 0) -> str:
         case "mroot", [inside, degree]:
             return _root(inside, degree)
         case "mfenced", _:
-            return f"{node.attributes.get('open', '(') or ''}{', '.join(parts)}{node.attributes.get('close', ')') or ''}"
+            return (
+                f"{node.attributes.get('open', '(') or ''}{', '.join(parts)}{node.attributes.get('close', ')') or ''}"
+            )
         case "mtable", _:
             return "; ".join(parts)
         case "mtr" | "mmultiscripts", _:

@@ -1,5 +1,6 @@
-"""Which paths are left out without a word: hidden ones, and those that `.gitignore` or the user excludes."""
+"""Which paths are left out without a word: hidden ones, leftovers, and what `.gitignore` or the user excludes."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
@@ -12,6 +13,12 @@ from fleetbrain.readers.decoding import decode_text
 from fleetbrain.readers.kinds import kind_of
 
 _TOOL_FOLDERS = {"node_modules", "__pycache__", "__MACOSX"}
+_LEFTOVER = re.compile(
+    r""".*~ | \#.*\# | .*\.(?:bak|orig|rej|tmp|sw[op]|crswap|crdownload) | .*___jb_(?:tmp|old)___
+      | thumbs\.db | desktop\.ini""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OF_LOGSEQ = {"bak", "version-files", "config.edn", "custom.css", "metadata.edn", "pages-metadata.edn"}
 
 
 class IgnoreRules:
@@ -36,7 +43,13 @@ class IgnoreRules:
         is_folder = path.endswith("/")
         # A hidden file of secrets goes on, to be reported: its owner will want to know that it was not indexed.
         hidden = name.startswith((".", "~$")) and (is_folder or kind_of(name) != "secret")
-        if hidden or (is_folder and name in _TOOL_FOLDERS) or self._excludes.match_file(path):
+        of_a_tool = name in _TOOL_FOLDERS if is_folder else _LEFTOVER.fullmatch(name) and kind_of(name) != "secret"
+        if (
+            hidden
+            or of_a_tool
+            or (parents[-1:] == ["logseq"] and name in _OF_LOGSEQ)
+            or self._excludes.match_file(path)
+        ):
             return True
         for depth in range(len(parents), -1, -1):  # The nearest `.gitignore` with an opinion decides.
             folder = "".join(f"{parent}/" for parent in parents[:depth])

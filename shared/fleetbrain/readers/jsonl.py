@@ -1,7 +1,6 @@
 """Records from JSON Lines, streamed; or from a JSON array, which is what some exports under that name are."""
 
 import codecs
-import hashlib
 import io
 import itertools
 import json
@@ -16,10 +15,11 @@ from fleetbrain.core.errors import Invalid, TooLarge, shown
 from fleetbrain.core.identity import nfc
 from fleetbrain.core.secrets import holds_private_key
 from fleetbrain.readers.decoding import SAMPLE_BYTES, encoding_of
+from fleetbrain.readers.embedded import without_data_uris
 from fleetbrain.readers.front_matter import as_text
 from fleetbrain.readers.outline import outline
 from fleetbrain.readers.properties import Properties, first_line
-from fleetbrain.readers.records import READER_VERSION, Note, NothingToIndex, Record, Skipped
+from fleetbrain.readers.records import Note, NothingToIndex, Record, Skipped, fingerprint_of
 
 _IDS = ("id", "_id")
 _BODIES = ("body", "content", "text")
@@ -70,7 +70,7 @@ def record_of(value: Any, *, origin: str, place: str) -> Record:
         collection=Properties(fields).text("collection"),
         origin=origin,
         place=place,
-        fingerprint=READER_VERSION + hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32],
+        fingerprint=fingerprint_of(json.dumps(value, sort_keys=True).encode()),
         read=partial(_note, fields),
     )
 
@@ -78,7 +78,7 @@ def record_of(value: Any, *, origin: str, place: str) -> Record:
 def _note(fields: dict[str, Any]) -> Note:
     fields = dict(fields)
     body = _take(fields, _BODIES)
-    content = "\n\n".join(map(as_text, body)) if isinstance(body, list) else as_text(body)
+    content = without_data_uris("\n\n".join(map(as_text, body)) if isinstance(body, list) else as_text(body))
     limits.check_text(content)
     properties = Properties(fields)
     title = properties.text("title")

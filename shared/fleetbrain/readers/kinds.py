@@ -3,7 +3,8 @@
 import re
 from typing import Literal
 
-Kind = Literal["markdown", "text", "code", "config", "html", "pdf", "word", "jsonl", "binary", "secret"]
+JsonKind = Literal["notebook", "canvas", "drawing"]
+Kind = Literal["markdown", "text", "code", "config", "html", "pdf", "word", "jsonl", "binary", "secret"] | JsonKind
 
 _EXTENSIONS: dict[Kind, str] = {
     "markdown": "md markdown mdown mkd mdx qmd rmd",
@@ -14,6 +15,9 @@ _EXTENSIONS: dict[Kind, str] = {
     "html": "html htm xhtml",
     "pdf": "pdf",
     "word": "docx docm",
+    "notebook": "ipynb",
+    "canvas": "canvas",
+    "drawing": "excalidraw",
     "jsonl": "jsonl ndjson",
     "binary": """png jpg jpeg gif webp bmp ico svg tif tiff heic psd mp3 wav flac ogg m4a mp4 mov mkv webm avi zip gz
         bz2 xz zst tar 7z rar jar whl exe dll so dylib o a class pyc wasm bin db db-wal db-shm sqlite sqlite3 onnx woff
@@ -26,6 +30,7 @@ _SECRET_NAMES = re.compile(
     r"\.env(rc|\..*)?|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)(_sk)?"
     r"|(credentials|secrets?)(\.(json|ya?ml|toml|ini|csv))?"
 )
+_PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tif", ".tiff")
 _CATEGORIES = {"code": "source_code", "config": "config_script"}
 
 
@@ -36,6 +41,10 @@ def kind_of(path: str) -> Kind:
     if name in _CONFIG_NAMES:
         return "config"
     return _KINDS.get(name.rpartition(".")[2], "text") if "." in name else "text"
+
+
+def is_picture(path: str) -> bool:
+    return path.lower().endswith(_PICTURES)
 
 
 def category_of(kind: Kind) -> str:

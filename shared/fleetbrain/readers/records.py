@@ -1,16 +1,29 @@
 """What sources yield."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from fleetbrain.core.errors import Invalid
 
-READER_VERSION = "1"
+READER_VERSION = "2"
 """Part of every fingerprint. Raise it when a reader improves, and the next sync reads every file again."""
 
 BINARY = "binary file"
 """Why a picture, an archive or the like is skipped."""
+
+_DIGEST_CHARS = 32
+
+
+def fingerprint_of(data: bytes, reader: str = "") -> str:
+    """`reader` names whatever else decides how the data is read."""
+    return READER_VERSION + reader + hashlib.sha256(data).hexdigest()[:_DIGEST_CHARS]
+
+
+def same_data(fingerprint: str, other: str) -> bool:
+    """Whether they differ only in the reader, if at all."""
+    return fingerprint[-_DIGEST_CHARS:] == other[-_DIGEST_CHARS:]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +43,7 @@ class Note:
     headings: tuple[tuple[int, str], ...] = ()
     links: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
 

@@ -16,8 +16,9 @@ from fleetbrain.core.errors import Conflict, Invalid
 from fleetbrain.core.identity import digest, nfc
 from fleetbrain.core.ports import Body
 from fleetbrain.readers.files import File, file_records
+from fleetbrain.readers.icloud import not_downloaded, placeholder_of, stands_for
 from fleetbrain.readers.kinds import kind_of
-from fleetbrain.readers.records import Record, Skipped
+from fleetbrain.readers.records import READER_VERSION, Record, Skipped
 from fleetbrain.services import Services
 from fleetbrain.sync.collections import Source, all_collections, own
 from fleetbrain.sync.engine import Sync
@@ -39,6 +40,8 @@ class Bookmark:
     stamp: str | None = None
     done: int = 0
     problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """About a file that was taken, such as that a page of it is a scan."""
 
 
 class DropZoneSync:
@@ -52,7 +55,7 @@ class DropZoneSync:
 
     def files(self, names: Sequence[str]) -> list[Body]:
         later: list[Body] = []
-        for at, name in enumerate(names):
+        for at, name in enumerate(map(stands_for, names)):
             if at and self._must_stop():
                 return [*later, {"files": names[at:]}]
             later += self._governed_by(name) if name.endswith(f"/{IGNORE_FILE}") else self.file(Bookmark(name))
@@ -88,11 +91,11 @@ class DropZoneSync:
         """A changed `.gitignore` may hide or reveal any file below it."""
         always = UploadRules(self._zone, read_ignore_files=False)
         uploads = self._zone.uploads(ignore_file.removesuffix(IGNORE_FILE))
-        names = (upload.name for upload in uploads if not always.hides(upload.name))
+        names = (upload.name for upload in uploads if not always.hides(stands_for(upload.name)))
         return [{"files": batch} for batch in batched(names, _FILES_IN_A_MESSAGE)]
 
     def _wanted(self, name: str) -> Upload | None:
-        upload = find_upload(self._zone, name)
+        upload = find_upload(self._zone, name) or find_upload(self._zone, placeholder_of(name))
         return upload if upload and not UploadRules(self._zone).hides(name) else None
 
     def _take(self, upload: Upload | None, bookmark: Bookmark) -> bool:
@@ -121,6 +124,8 @@ class DropZoneSync:
 
     def _read(self, sync: Sync, upload: Upload, path: str, bookmark: Bookmark) -> bool:
         items = file_records(File(path, upload.size, upload.modified, partial(self._zone.open, upload), upload.stamp))
+        if stands_for(upload.name) != upload.name:
+            items = iter([not_downloaded(path)])
         for item in islice(items, done := bookmark.done):
             if isinstance(item, Record):
                 sync.pass_over(item)
@@ -141,6 +146,8 @@ class DropZoneSync:
         bookmark.problems = [*bookmark.problems, *failures][:_KEPT_PROBLEMS]
         if bookmark.problems:
             sync.keep(path)
+        warnings = (f"{folder}/{warning}" for warning in sync.report.warnings)
+        bookmark.warnings = [*bookmark.warnings, *warnings][:_KEPT_PROBLEMS]
         if not finished:
             sync.remove_blank()
         return finished
@@ -160,6 +167,7 @@ class DropZoneSync:
         key = _RECEIPTS + digest(name)[:32]
         if bookmark.stamp:
             receipt = {"name": name, "stamp": bookmark.stamp, "entries": entries, "problems": bookmark.problems}
+            receipt |= {"warnings": bookmark.warnings, "reader": READER_VERSION}
             amend(store, key, lambda stored: stored | receipt)
         elif store.get(key):
             store.delete(key)
@@ -169,6 +177,8 @@ class DropZoneSync:
 class Survey:
     differing: dict[str, str | None] = field(default_factory=dict)
     """The files that the entries do not agree with, and when each was uploaded; None for one that is gone."""
+    outdated: list[str] = field(default_factory=list)
+    """The files that an older reader has read. No event will bring them again."""
     problems: list[str] = field(default_factory=list)
 
 
@@ -183,20 +193,28 @@ def survey(services: Services, origins: Iterable[tuple[str | None, str | None]])
     receipts = {receipt["name"]: receipt for receipt in scan(services.store, _RECEIPTS)}
     rules, uploads, undecided = UploadRules(zone), {}, {}
     for upload in zone.uploads():
+        name = nfc(stands_for(upload.name))
         try:
-            if not rules.hides(upload.name):
-                uploads[nfc(upload.name)] = upload
+            if not rules.hides(name) and (name == nfc(upload.name) or name not in uploads):
+                uploads[name] = upload
         except UnreadableRules as error:
-            undecided[nfc(upload.name)] = str(error)
+            undecided[name] = str(error)
     found.problems += dict.fromkeys(undecided.values())
     for name, upload in uploads.items():
         receipt = receipts.get(name)
         # Another file may hold the same ids as a JSONL file, and take its entries over.
         lost = receipt and receipt["entries"] and name not in held and kind_of(name) != "jsonl"
         if not receipt or receipt["stamp"] != upload.stamp or lost:
-            found.differing[upload.name] = upload.modified
+            found.differing[stands_for(upload.name)] = upload.modified
+        elif receipt.get("reader") != READER_VERSION:
+            found.outdated.append(stands_for(upload.name))
         else:
-            found.problems += receipt["problems"]
+            found.problems += receipt["problems"] + receipt["warnings"]
+    if found.outdated:
+        found.problems.append(
+            f"another release has read {len(found.outdated)} of the drop zone's files; "
+            "`fleetbrain check --repair` reads them again"
+        )
     found.differing |= dict.fromkeys((held | receipts.keys()) - uploads.keys() - undecided.keys())
     return found
 

@@ -12,7 +12,7 @@ from fleetbrain.core.identity import possible_ids, record_identity
 from fleetbrain.core.ledger import Change, members_prefix
 from fleetbrain.core.parallel import in_parallel
 from fleetbrain.core.times import now
-from fleetbrain.readers.records import Note, Record, Skipped
+from fleetbrain.readers.records import Note, Record, Skipped, same_data
 from fleetbrain.services import Services
 from fleetbrain.sync import collections
 from fleetbrain.sync.collections import Source
@@ -157,7 +157,9 @@ class Sync(SourceReading):
         fields = {name: value for name, value in vars(note).items() if name != "warnings"}
         fields["category"] = note.category if note.category in self._categories else "knowledge"
         fields["created_at"] = note.created_at or (present.created_at if known else record.modified or "")
-        fields["updated_at"] = note.updated_at or ((record.modified or now()) if known else None)
+        only_reread = same_data(record.fingerprint, present.fingerprint or "")  # by a newer reader, which is no edit
+        edited = present.updated_at if only_reread else record.modified or now()
+        fields["updated_at"] = note.updated_at or (edited if known else None)
         return Entry(
             entry_id=present.entry_id,
             identity=present.identity,

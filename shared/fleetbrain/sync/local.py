@@ -1,4 +1,4 @@
-"""`index`: a local folder, file or JSONL file into a brain; and `--watch`."""
+"""`index`: a local folder, a file, or a file of records into a brain; and `--watch`."""
 
 import math
 import threading
@@ -35,6 +35,8 @@ class IndexOptions:
     """Read a file as JSONL whatever its name, and remove the records that it no longer has."""
     library: str | None = None
     machine: str = "localhost"
+    rows: bool = False
+    """Read a file as CSV, with a record in each row."""
 
 
 class LocalSource:
@@ -44,7 +46,10 @@ class LocalSource:
         self.path = existing(path)
         self._options = options
         self._is_folder = self.path.is_dir()
-        self._is_records = not self._is_folder and (options.mirror_records or kind_of(self.path.name) == "jsonl")
+        kind = kind_of(self.path.name)
+        if options.rows and (self._is_folder or kind not in ("text", "secret")):
+            raise Invalid(f"--rows reads a CSV file, which {printable(self.path.name)!r} is not; save the sheet as CSV")
+        self._is_records = not self._is_folder and (options.mirror_records or options.rows or kind == "jsonl")
         name = options.collection or printable(self.path.name if self._is_folder else self.path.stem)
         self.source = Source(
             printable(str(self.path)),
@@ -100,7 +105,7 @@ class LocalSource:
             elif self._read.get(file.path) == file.stamp:
                 sync.keep(file.path)
             else:
-                for record in file_records(file, as_records=self._is_records):
+                for record in file_records(file, as_records=self._is_records, as_rows=self._options.rows):
                     yield record
                     records += 1
                     if self._is_records:

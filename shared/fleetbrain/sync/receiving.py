@@ -145,6 +145,8 @@ def _record(sent: SentRecord) -> Record:
         if any(not 0 <= offset <= len(note.content) for offset, _ in note.headings):
             raise Invalid("a heading lies outside the text")
         limits.check_size("its metadata", len(limits.dump_json(note.metadata).encode()), limits.TEXT_BYTES)
+        if len(note.questions) > 1 or any(len(each) > limits.QUERY_CHARS for each in note.questions):
+            raise Invalid(f"a record answers one question at most, of up to {limits.QUERY_CHARS} characters")
         times = {name: parse_time(at, name) for name in ("created_at", "updated_at") if (at := getattr(note, name))}
         return replace(note, title=note.title[: limits.LABEL_CHARS], tags=split_tags(note.tags), warnings=(), **times)  # type: ignore[arg-type]
 

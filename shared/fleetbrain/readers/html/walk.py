@@ -72,7 +72,9 @@ class _Walk:
             node, look = step
             if node.is_text_node:
                 text = node.text_content or ""
-                self._runs.append(Run(text if look.keeps_spaces else _SPACES.sub(" ", text), look.position, look.struck))
+                self._runs.append(
+                    Run(text if look.keeps_spaces else _SPACES.sub(" ", text), look.position, look.struck)
+                )
             elif node.is_element_node and (tag := node.tag or "") not in _UNSEEN:
                 self._enter(node, tag, look)
 

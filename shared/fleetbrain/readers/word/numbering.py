@@ -45,7 +45,9 @@ class Numbering:
             counts.setdefault(above, _start(levels.get(above)))
         following = counts[depth] + 1 if depth in counts else _start(level)
         counts[depth] = self._restarts.pop((list_id, depth), following)
-        for below in [at for at in counts if depth < at and depth < whole_number(value(levels.get(at), "lvlRestart"), 9)]:
+        for below in [
+            at for at in counts if depth < at and depth < whole_number(value(levels.get(at), "lvlRestart"), 9)
+        ]:
             del counts[below]
         if value(level, "numFmt") == "bullet":
             return "- "

@@ -1,0 +1,130 @@
+"""Records from the rows of a CSV file, however a spreadsheet or a person has saved it."""
+
+import csv
+import io
+import statistics
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from fleetbrain.core import limits
+from fleetbrain.core.errors import Invalid, TooLarge
+from fleetbrain.core.identity import nfc
+from fleetbrain.readers.jsonl import record_of
+from fleetbrain.readers.records import Note, NothingToIndex, Record, Skipped
+
+_SEPARATORS = "\t;,|"
+_SAMPLED_ROWS = 50
+_BODIES = ("body", "content", "text", "answer")
+_FIELDS = {"id", "_id", "title", "question", "collection", "slug", "path", "tags", "category", "created_at", *_BODIES}
+
+csv.field_size_limit(limits.FILE_BYTES)  # By default, a cell of over 128 KiB ends the reading.
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+    """Without the empty ones at the end."""
+
+
+class _Layout(NamedTuple):
+    fit: tuple[int, int, int]
+    separator: str
+    header: _Row
+
+
+def row_records(text: str, path: str) -> Iterator[Record | Skipped]:
+    if not (layouts := [found for separator in _SEPARATORS if (found := _layout(text, separator))]):
+        raise NothingToIndex("it has no rows; its first row must name the columns")
+    _, separator, header = max(layouts, key=lambda layout: layout.fit)
+    columns = _columns(header)
+    named: Counter[str] = Counter()
+    for line, cells in _rows(text, separator):
+        if line <= header.line or cells == header.cells:  # Exports that were joined repeat their header.
+            continue
+        try:
+            if len(cells) > len(columns):
+                raise Invalid(
+                    f"it has {len(cells)} cells, and the header on line {header.line} names {len(columns)}; "
+                    f"name every column, and put quotes around a value that holds {separator!r}"
+                )
+            yield _record(dict(zip(columns, cells + [""] * len(columns), strict=False)), named, path, f"{path}:{line}")
+        except (Invalid, TooLarge) as error:
+            yield Skipped(f"{path}:{line}", f"line {line}: {error}", unread=path)
+
+
+def _rows(text: str, separator: str) -> Iterator[_Row]:
+    """Those that are not empty."""
+    reader, line = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True), 1
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield _Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise Invalid(f"line {line}: its quotes do not match ({error}). The rest is not read") from None
+
+
+def _layout(text: str, separator: str) -> _Layout | None:
+    """The header that this separator gives. csv.Sniffer is misled by titles, and by commas in prose and prices."""
+    rows: list[_Row] = []
+    with suppress(Invalid):
+        for row in islice(_rows(text, separator), _SAMPLED_ROWS):
+            rows.append(row)
+    if not rows:
+        return None
+    usual = statistics.median_high(len(row.cells) for row in rows)
+    header = next((row for row in rows if _known(row) > 1), None) or next(it for it in rows if len(it.cells) >= usual)
+    width = len(header.cells)
+    fitting = sum(1 < len(row.cells) <= width for row in rows if row.line >= header.line)
+    return _Layout((_known(header), fitting, width), separator, header)
+
+
+def _known(row: _Row) -> int:
+    return len(_FIELDS.intersection(map(_name, row.cells)))
+
+
+def _name(cell: str) -> str:
+    return "_".join(nfc(cell).lower().split())
+
+
+def _columns(header: _Row) -> list[str]:
+    names = [_name(cell) or f"column_{at}" for at, cell in enumerate(header.cells, 1)]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise Invalid(f"line {header.line}: two columns are named {twice[0]!r}; rename one")
+    return names
+
+
+def _record(row: dict[str, str], named: Counter[str], path: str, place: str) -> Record:
+    fields = {name: cell for name, cell in row.items() if cell}
+    question = fields.pop("question", "")
+    title = fields.get("title") or question
+    if texts := [fields.pop(name) for name in _BODIES if name in fields]:
+        body = "\n\n".join(texts)
+    elif row.keys().isdisjoint(_BODIES):  # An inventory: its values are its text.
+        values = {name: cell for name, cell in fields.items() if name not in _FIELDS}
+        body = "\n".join(f"{name.replace('_', ' ')}: {cell}" for name, cell in values.items())
+        title = title or values.get("name") or next(iter(values.values()), "")
+    elif "answer" in row:
+        raise Invalid("it has no answer")
+    else:
+        body = ""
+    if "id" not in row and "_id" not in row:  # Not the row's number, which changes when the sheet is sorted.
+        name = " ".join((title or body).split())[: limits.LABEL_CHARS]
+        named[name] += 1
+        fields["id"] = name if named[name] == 1 else f"{name} ({named[name]})"
+    # The question is among the fields for the fingerprint's sake.
+    record = record_of(fields | {"title": title, "body": body, "question": question}, origin=path, place=place)
+
+    def read() -> Note:
+        note = record.read()
+        metadata = {name: value for name, value in note.metadata.items() if name != "question"}
+        return replace(note, metadata=metadata, questions=(question[: limits.QUERY_CHARS],) if question else ())
+
+    return replace(record, read=read)
