@@ -95,3 +95,9 @@ def local(embedded_backend, fake):
     """The embedded home with the fake model, for tests in which neither the home nor the model is the point."""
     embedded_backend.store.create()
     return Services(embedded_backend, lambda _: fake, fake.name)
+
+
+@pytest.fixture
+def without_ocr(monkeypatch):
+    """As in a default install."""
+    monkeypatch.setattr("fleetbrain.readers.ocr.is_installed", lambda: False)

@@ -159,7 +159,7 @@ def test_html_gives_its_readable_text():
         <h2>Prices</h2><table><tr><td>Tea<td>3</table><pre>a\n  b</pre>"""
     note = read_note("a.HTML", page.encode("koi8-r"))
     assert (note.title, sections(note)) == ("The page", ["Чай notes", "Prices"])
-    assert note.content == "# Чай notes\n\nFish & chips\nto go\n\n## Prices\n\nTea | 3\n\na\n  b"
+    assert note.content == "# Чай notes\n\nFish & chips\nto go\n\n## Prices\n\n| Tea | 3 |\n| --- | --- |\n\na\n  b"
 
 
 def test_the_pages_of_a_pdf_are_its_sections():
@@ -183,7 +183,7 @@ def test_the_headings_of_a_word_file_are_its_sections():
 @pytest.mark.parametrize(
     ("name", "data", "error", "message"),
     [
-        ("scan.pdf", pdf(""), NothingToIndex, "scan"),
+        ("blank.pdf", pdf(""), NothingToIndex, "without text"),
         ("locked.pdf", pdf("Secret.", encrypt="password"), Invalid, "password"),
         ("cut.pdf", pdf("Text.")[:300], Invalid, "not a readable PDF"),
         ("a.docx", b"Not a zip.", Invalid, "not a readable Word file"),

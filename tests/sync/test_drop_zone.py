@@ -10,6 +10,7 @@ from fleetbrain.admin.check import check
 from fleetbrain.sync import drop_zone
 from fleetbrain.sync.collections import Source, own
 from tests.helpers import index, write_files
+from tests.readers.documents import pdf, scan
 
 VAULT = {
     "Plan + notes 100%.md": "---\ntags: [ops]\n---\n# Plan\nWalruses sleep afloat. [[Café]]",
@@ -164,3 +165,36 @@ def test_repair_mends_files_whose_events_were_lost(queued):
     report = check(queued.services, repair=True)
     assert (report.ok, report.pending) == (True, 0)
     assert queued.synced() == {"v/edited.md": "new", "v/same.md": "old", "v/new.md": "new"}
+
+
+@pytest.mark.usefixtures("without_ocr")
+def test_check_names_a_page_that_was_not_read(queued):
+    queued.upload({"v/a.pdf": pdf("Typed.", scan("Signed")), "v/a.md~": "old", "v/logseq/bak/a.md": "old"})
+    queued.settle()
+    assert queued.synced() == {"v/a.pdf": "## Page 1\n\nTyped."}
+    [warning] = check(queued.services).warnings
+    assert warning.startswith("v/a.pdf: page 2 is not read")
+
+
+def test_a_note_that_is_only_in_icloud_is_kept_and_reported(queued):
+    queued.upload({"v/a.md": "walrus"})
+    queued.drain()
+    queued.upload({"v/a.md": None, "v/.a.md.icloud": "bplist"})
+    queued.settle()
+    [warning] = check(queued.services).warnings
+    assert (queued.synced(), warning[:29]) == ({"v/a.md": "walrus"}, "v/a.md: it is only in iCloud;")
+    queued.upload({"v/.a.md.icloud": None})
+    queued.settle()
+    assert queued.synced() == {}
+
+
+def test_repair_reads_again_what_an_older_reader_has_read(queued, monkeypatch):
+    with monkeypatch.context() as before:
+        before.setattr(drop_zone, "READER_VERSION", "1")
+        before.setattr("fleetbrain.readers.records.READER_VERSION", "1")
+        before.setattr("fleetbrain.readers.html.walk.written", lambda runs: "".join(run.text for run in runs))
+        queued.upload({"v/a.html": "10<sup>6</sup>"})
+        queued.settle()
+    report = check(queued.services)
+    assert (queued.synced(), report.ok, "check --repair" in report.warnings[0]) == ({"v/a.html": "106"}, True, True)
+    assert (check(queued.services, repair=True).warnings, queued.synced()) == ([], {"v/a.html": "10^6"})

@@ -1,6 +1,7 @@
 """The text in a picture, by RapidOCR. It comes with the `ocr` extra, and runs on the caller's side."""
 
 import io
+import os
 import threading
 from functools import cache
 from importlib.util import find_spec
@@ -67,6 +68,7 @@ def lines_in(picture: "Image") -> list[str]:
 
 @cache
 def _engine() -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     from rapidocr import RapidOCR
 
     return RapidOCR(params={"Global.log_level": "critical", "Global.max_side_len": _LONGEST_SIDE})

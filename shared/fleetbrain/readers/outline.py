@@ -16,7 +16,10 @@ WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,500})\]\]")
 _TAG = re.compile(r"#(?=[\w/-]{0,99}?[^\W\d])([\w/-]{1,100})")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _LINE_END = re.compile(r"\r\n?|\n")
-_MAY_LINK_OR_TAG = re.compile(r"\]\]|\]\(|\[[^\[\]]*+\]|(?<!\S)#\w")
+_MAY_LINK_OR_TAG = re.compile(r"\]\]|\]\(|(?<!\S)#\w")
+_BRACKET = re.compile(r"\\.|[\[\]()]")
+_FEW_BRACKETS = 30
+_DEEPEST_BRACKETS = 4
 _HEADING_CHARS = 200
 # The inline parser slows down on endless paragraphs, so it gets them in pieces.
 _INLINE_PIECE = re.compile(r".{1,8000}(?:\n|\Z)|.{1,8000}(?:[.!?] )|.{1,8000} |.{1,8000}", re.DOTALL)
@@ -57,8 +60,27 @@ def wikilink_target(inside: str) -> str:
 
 def _inline_tokens(parser: MarkdownIt, content: str, references: dict[str, Any]) -> Iterator[Token]:
     for piece in _INLINE_PIECE.findall(content):
-        if _MAY_LINK_OR_TAG.search(piece):
+        if piece.count("[") > _FEW_BRACKETS:
+            piece = _without_idle_brackets(piece)
+        if _MAY_LINK_OR_TAG.search(piece) or (references.get("references") and "]" in piece):
             yield from parser.inline.parse(piece, parser, references, [])
+
+
+def _without_idle_brackets(text: str) -> str:
+    """From each opening bracket the parser searches far ahead. One that never closes, or holds many levels, is no link."""
+    characters = list(text)
+    opened: dict[str, list[list[int]]] = {"[": [], "(": []}  # where each stands, and the levels inside it
+    for bracket in _BRACKET.finditer(text):
+        if bracket[0] in opened:
+            opened[bracket[0]].append([bracket.start(), 1])
+            characters[bracket.start()] = ","
+        elif bracket[0] in ("]", ")") and (stack := opened["[" if bracket[0] == "]" else "("]):
+            start, levels = stack.pop()
+            if levels <= _DEEPEST_BRACKETS:
+                characters[start] = text[start]
+            if stack:
+                stack[-1][1] = max(stack[-1][1], levels + 1)
+    return "".join(characters)
 
 
 def _target(token: Token) -> str | None:

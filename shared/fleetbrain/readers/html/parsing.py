@@ -5,6 +5,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from fleetbrain.core.errors import Invalid
+from fleetbrain.readers.html.looks import meaningful_part
 
 _DEEPEST = 5_000
 _MOST_ATTRIBUTES = 1_000
@@ -17,7 +18,7 @@ _MARKUP = re.compile(
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r""""[^"]*+"|'[^']*+'""")
-_FORMATTING = {"a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"}
+_FORMATTING = {"b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"}
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr"}
 _ENDED_BY_THE_NEXT = {"a", "dd", "dt", "li", "option", "p", "td", "th", "tr"}
 _CONTAINER_NAMES = "article aside blockquote center details div dl fieldset figure footer header main nav ol section"
@@ -36,15 +37,15 @@ def parse(html: str) -> LexborHTMLParser:
             _close(open_tags, name)
         if len(attributes) > 2 * _MOST_ATTRIBUTES and len(_QUOTED.sub(" ", attributes).split()) > _MOST_ATTRIBUTES:
             raise Invalid(f"an HTML tag has more than {_MOST_ATTRIBUTES:,} attributes; look for a missing >")
-        if closes or name in _VOID or (attributes.endswith("/") and name not in _CONTAINERS | _FORMATTING):
-            return whole
-        open_tags.append(name)
+        if not (closes or name in _VOID or (attributes.endswith("/") and name not in _CONTAINERS)):
+            open_tags.append(name)
         if len(open_tags) > _DEEPEST:
             raise Invalid(f"the HTML nests tags more than {_DEEPEST:,} deep; close its tags")
-        # Every unclosed <font> is opened again in each later paragraph, but only three of those that are alike.
-        if attributes and name in _FORMATTING:
-            return f'<{name} style="text-decoration:line-through">' if "line-through" in attributes else f"<{name}>"
-        return whole
+        if name in _FORMATTING:
+            # The parser opens every unclosed <font> again in each later paragraph, but only three that are alike.
+            alike, style = "s" if name in ("s", "strike") else "b", meaningful_part(attributes)
+            return f'<{alike} style="{style}">' if style else f"<{closes}{alike}>"
+        return "" if name == "option" else whole  # For each option, it looks at all the others.
 
     return LexborHTMLParser(_MARKUP.sub(tamed, html))
 

@@ -15,7 +15,7 @@ from fleetbrain.readers.numerals import numeral, whole_number
 from fleetbrain.readers.sections import Block, Sections
 from fleetbrain.readers.tables import Cell, table_blocks
 
-_UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "head", "iframe", "select"}
+_UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "head", "iframe", "select", "datalist"}
 _REPEATS_A_FORMULA = {"katex-html", "mwe-math-fallback-image-inline", "mwe-math-fallback-image-display"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCK_NAMES = """address article aside blockquote caption center dd details dialog div dl dt fieldset figcaption figure
@@ -123,6 +123,8 @@ class _Walk:
         elif tag == "table":
             self._tables.append([])
             self._stack.append(lambda: self._write(table_blocks(self._tables.pop())))
+        elif tag in ("thead", "tbody", "tfoot") and self._tables:
+            self._stack.append(partial(_end_spans, self._tables[-1], len(self._tables[-1])))
         elif tag == "tr" and self._tables:
             self._tables[-1].append([])
         elif tag in ("td", "th") and self._tables and self._tables[-1]:
@@ -158,12 +160,15 @@ def _numbered(ordered_list: LexborNode) -> _List:
 
 
 def _cell(node: LexborNode) -> Cell:
-    attributes = node.attributes
-    wanted, rows, below = whole_number(attributes.get("rowspan"), 1), 1, node.parent
-    # A span ends with its group of rows, and 0 means all of them.
-    while rows != wanted and below and (below := below.next):
-        rows += below.tag == "tr"
-    return Cell([], whole_number(attributes.get("colspan"), 1), rows, is_header=node.tag == "th")
+    columns, rows = (whole_number(node.attributes.get(name), 1) for name in ("colspan", "rowspan"))
+    return Cell([], columns, rows, is_header=node.tag == "th")
+
+
+def _end_spans(rows: list[list[Cell]], first: int) -> None:
+    """A span ends with its group of rows, and 0 means all of them."""
+    for at in range(first, len(rows)):
+        for cell in rows[at]:
+            cell.rows = min(cell.rows or len(rows), len(rows) - at)
 
 
 def _stands_for(tag: str, attributes: dict[str, str | None]) -> str:

@@ -17,6 +17,7 @@ from fleetbrain.readers.sections import Sections
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe, even across documents.
 _STAMP_CHARS = 100  # Scanners add a page number or their own name as text.
 _LISTED_PAGES = 10
+_FINEST_SCALE = 300 / 72
 
 
 def read_pdf(data: bytes, name: str) -> Note:
@@ -91,7 +92,8 @@ def _is_picture(page: pdfium.PdfPage, text: str) -> bool:
 
 def _with_scanned_text(page: pdfium.PdfPage, text: str) -> str:
     width, height = page.get_size()
-    with closing(page.render(scale=(ocr.PIXELS / max(width * height, 1)) ** 0.5, may_draw_forms=False)) as bitmap:
+    scale = min(_FINEST_SCALE, (ocr.PIXELS / max(width * height, 1)) ** 0.5)
+    with closing(page.render(scale=scale, draw_annots=False, may_draw_forms=False)) as bitmap:
         lines = ocr.lines_in(bitmap.to_pil())
     return "\n".join([*(line for line in lines if line not in text.split("\n")), text])
 

@@ -2,8 +2,9 @@
 
 import ctypes
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
@@ -16,8 +17,9 @@ from fleetbrain.readers.notation import Run, written
 _LINE_END_HYPHEN = "\x02"  # PDFium's mark. It has joined the two lines already.
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]++)(?:\x02|\xad\n|[-\u2010] *\n)([^\W\d_]+)")
 _COMPOUND = re.compile(r"\b(?=([^\W\d_]++-[^\W\d_]+))")
-_MAY_BE_RAISED = re.compile(r"[^\s(\[](?= ?(?:\r\n)?([-−–+]?\d))")
-_EXPONENT = re.compile(r"[-−–+]?[\d.,]{0,11}\d")
+_BEFORE_A_NUMBER = re.compile(r"[^\s(\[](?= ?(?:\r\n)?([-−–+]?\d))")
+_NUMBER = re.compile(r"[-−–+]?[\d.,]{0,11}\d")
+_RIGHT_TO_LEFT = re.compile(r"[\u05d0-\u05ea\u0621-\u065f\u066e-\u06d3]{2,}")
 _CONTROLS = re.compile(r"[\x00\x01\x03-\x08\x0b-\x1f\ufffe\uffff]")
 
 
@@ -34,29 +36,37 @@ def page_text(page: pdfium.PdfPage) -> str:
         limits.check_size("the document's text", count, limits.TEXT_BYTES)
         # One by one, so that an offset in the text is the number of a character on the page.
         text = "".join([chr(min(raw.FPDFText_GetUnicode(handle, at), 0x10FFFF)) for at in range(count)])
-        runs, done = [], 0
-        for match in _MAY_BE_RAISED.finditer(text):
-            if match.start() >= done and (end := _raised_until(handle, text, match.start(), match.start(1))):
-                runs += [Run(text[done : match.end()]), Run(text[match.start(1) : end], "raised")]
-                done = end
-    text = written([*runs, Run(text[done:])]).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return _CONTROLS.sub("", unix_lines(text))
+        text = written(_runs(handle, _RIGHT_TO_LEFT.sub(partial(_in_reading_order, handle), text)))
+    return _CONTROLS.sub("", unix_lines(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")))
 
 
-def _raised_until(handle: object, text: str, base: int, start: int) -> int | None:
-    """Where the number at `start` ends, if it is set smaller and higher than the character at `base`."""
-    if _same_object(handle, base, start):
-        return None
-    low, high = _place(handle, base), _place(handle, start)
-    smaller = high.height < 0.9 * low.height
-    beside = low.left < high.left < low.right + 0.3 * low.height
-    if not (smaller and beside and 0.15 * low.height < high.baseline - low.baseline < 0.8 * low.height):
+def _in_reading_order(handle: object, word: re.Match[str]) -> str:
+    """PDFium turns some words round twice, such as the Arabic that Chrome prints."""
+    first, last = _place(handle, word.start()), _place(handle, word.end() - 1)
+    return word[0][::-1] if first.left < last.left and first.height else word[0]
+
+
+def _runs(handle: object, text: str) -> Iterator[Run]:
+    done = 0
+    for match in _BEFORE_A_NUMBER.finditer(text):
+        base, start = match.start(), match.start(1)
+        if base >= done and not _same_object(handle, base, start) and (script := _script(handle, text, base, start)):
+            yield from (Run(text[done : base + 1]), script)
+            done = start + len(script.text)
+    yield Run(text[done:])
+
+
+def _script(handle: object, text: str, base: int, start: int) -> Run | None:
+    """The number at `start`, if it is set smaller than the character at `base`, and above or below its line."""
+    line, small = _place(handle, base), _place(handle, start)
+    rise, beside = small.baseline - line.baseline, line.left < small.left < line.right + 0.3 * line.height
+    if not (beside and small.height < 0.9 * line.height and 0.1 * line.height < abs(rise) < 0.8 * line.height):
         return None
     end = start + 1
-    while end < min(len(text), start + 12) and abs(_place(handle, end).baseline - high.baseline) < 0.1 * low.height:
+    while end < min(len(text), start + 12) and abs(_place(handle, end).baseline - small.baseline) < 0.05 * line.height:
         end += 1
-    number = _EXPONENT.match(text, start, end)
-    return number.end() if number else None
+    number = _NUMBER.match(text, start, end)
+    return Run(number[0], "raised" if rise > 0 else "lowered") if number else None
 
 
 def _same_object(handle: object, one: int, other: int) -> bool:
@@ -75,12 +85,13 @@ def _place(handle: object, at: int) -> _Place:
 
 
 def without_broken_words(pages: Sequence[str]) -> list[str]:
-    """A hyphen at a line's end goes, unless a capital follows or the document has the same compound elsewhere."""
+    """A hyphen at a line's end goes, unless the case changes, or the word has hyphens here or elsewhere."""
     compounds = {found.lower() for text in pages for found in _COMPOUND.findall(text)}
 
     def whole(broken: re.Match[str]) -> str:
         start, rest = broken.groups()
-        stays = f"{start}-{rest}".lower() in compounds or start[-1].isupper() != rest[0].isupper()
+        neighbours = broken.string[broken.start() - 1 : broken.start()], broken.string[broken.end() : broken.end() + 1]
+        stays = "-" in neighbours or f"{start}-{rest}".lower() in compounds or start[-1].isupper() != rest[0].isupper()
         return f"{start}-{rest}" if stays else start + rest
 
     return [_BROKEN_WORD.sub(whole, text).replace(_LINE_END_HYPHEN, "-") for text in pages]
