@@ -40,6 +40,14 @@ def synced(services):
     return [[getattr(entry, name) for name in fields] for entry in services.ledger if not entry.deleted]
 
 
+def test_rows_and_documents_are_read_before_they_are_sent(site, tmp_path):
+    files = {"faq.csv": "question;answer\nWho?;Ada.", "docs/a.html": "10<sup>6</sup>", "docs/.b.md.icloud": "bplist"}
+    key, folder = site.key("ada", scope="write"), write_files(tmp_path, files)
+    assert send(site, key, folder / "faq.csv", rows=True) == (1, 0, 0, 0, 0)
+    assert send(site, key, folder / "docs") == (1, 0, 0, 0, 1)
+    assert {(entry.content, entry.questions) for entry in site.services.ledger} == {("Ada.", ("Who?",)), ("10^6", ())}
+
+
 @both_homes
 def test_a_sync_over_http_stores_what_a_direct_one_does(site, other, tmp_path, monkeypatch):
     monkeypatch.setattr(receiving, "_PAGE", 2)

@@ -166,7 +166,7 @@ def test_a_newer_reader_reads_again_and_that_is_no_edit(local, tmp_path, monkeyp
     assert [entry.updated_at for entry in local.ledger] == [None, None]
 
 
-@pytest.mark.parametrize("noise", ["[[walrus [a](", "[a][", "[[[[[[[[a]]]]]]]] "])
+@pytest.mark.parametrize("noise", ["[[walrus [a](", "[a][", "[[[[[[[[]]]]]]]] "])
 def test_links_are_found_among_idle_brackets(noise):
     assert outline(f"{noise * 100} [[One]] [![x](p.png) (y)](two_(2).md) {noise * 100}").links == (
         "One",

@@ -5,9 +5,8 @@ import io
 import statistics
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from fleetbrain.core import limits
@@ -20,6 +19,8 @@ _SEPARATORS = "\t;,|"
 _SAMPLED_ROWS = 50
 _BODIES = ("body", "content", "text", "answer")
 _FIELDS = {"id", "_id", "title", "question", "collection", "slug", "path", "tags", "category", "created_at", *_BODIES}
+_NO_ROWS = "it has no rows below a header that names the columns"
+_QUOTES = "its quotes do not match; put the whole value in quotes, and double those inside it"
 
 csv.field_size_limit(limits.FILE_BYTES)  # By default, a cell of over 128 KiB ends the reading.
 
@@ -28,62 +29,70 @@ class _Row(NamedTuple):
     line: int
     cells: list[str]
     """Without the empty ones at the end."""
+    width: int
+    problem: str | None = None
 
 
 class _Layout(NamedTuple):
-    fit: tuple[int, int, int]
+    fit: tuple[int, ...]
     separator: str
     header: _Row
 
 
 def row_records(text: str, path: str) -> Iterator[Record | Skipped]:
     if not (layouts := [found for separator in _SEPARATORS if (found := _layout(text, separator))]):
-        raise NothingToIndex("it has no rows; its first row must name the columns")
+        raise NothingToIndex(_NO_ROWS)
     _, separator, header = max(layouts, key=lambda layout: layout.fit)
-    columns = _columns(header)
-    named: Counter[str] = Counter()
-    for line, cells in _rows(text, separator):
+    columns, named, is_empty = _columns(header), Counter[str](), True
+    for line, cells, _, problem in _rows(text, separator, strict=True):
         if line <= header.line or cells == header.cells:  # Exports that were joined repeat their header.
             continue
+        is_empty = False
         try:
+            if problem:
+                raise Invalid(problem)
             if len(cells) > len(columns):
                 raise Invalid(
                     f"it has {len(cells)} cells, and the header on line {header.line} names {len(columns)}; "
                     f"name every column, and put quotes around a value that holds {separator!r}"
                 )
-            yield _record(dict(zip(columns, cells + [""] * len(columns), strict=False)), named, path, f"{path}:{line}")
+            yield _record(dict(zip_longest(columns, cells, fillvalue="")), named, path, f"{path}:{line}")
         except (Invalid, TooLarge) as error:
             yield Skipped(f"{path}:{line}", f"line {line}: {error}", unread=path)
+    if is_empty:
+        raise NothingToIndex(_NO_ROWS)
 
 
-def _rows(text: str, separator: str) -> Iterator[_Row]:
+def _rows(text: str, separator: str, *, strict: bool) -> Iterator[_Row]:
     """Those that are not empty."""
-    reader, line = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True), 1
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield _Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise Invalid(f"line {line}: its quotes do not match ({error}). The rest is not read") from None
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+    while True:
+        line = reader.line_num + 1
+        try:
+            row = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            if reader.line_num > line:  # Nobody can tell where the next row starts.
+                yield _Row(line, [], 0, f"{_QUOTES}. The rest is not read")
+                return
+            yield _Row(line, [], 0, _QUOTES)
+            continue
+        cells = [cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield _Row(line, cells, len(row))
 
 
 def _layout(text: str, separator: str) -> _Layout | None:
     """The header that this separator gives. csv.Sniffer is misled by titles, and by commas in prose and prices."""
-    rows: list[_Row] = []
-    with suppress(Invalid):
-        for row in islice(_rows(text, separator), _SAMPLED_ROWS):
-            rows.append(row)
-    if not rows:
+    if not (rows := list(islice(_rows(text, separator, strict=False), _SAMPLED_ROWS))):
         return None
-    usual = statistics.median_high(len(row.cells) for row in rows)
+    usual = statistics.median_high([len(row.cells) for row in rows if len(row.cells) > 1] or [0])
     header = next((row for row in rows if _known(row) > 1), None) or next(it for it in rows if len(it.cells) >= usual)
-    width = len(header.cells)
-    fitting = sum(1 < len(row.cells) <= width for row in rows if row.line >= header.line)
-    return _Layout((_known(header), fitting, width), separator, header)
+    alike = sum(row.width == header.width > 1 for row in rows if row.line >= header.line)
+    return _Layout((_known(header), alike, len(header.cells)), separator, header)
 
 
 def _known(row: _Row) -> int:
