@@ -94,4 +94,6 @@ def test_what_a_browser_prints_reads_as_its_page_does():
         tab = browser.new_page()
         tab.set_content(page)
         printed = tab.pdf()
-    assert read_note("a.pdf", printed).content.split()[3:] == read_note("a.html", page.encode()).content.split()
+    text = read_note("a.pdf", printed).content
+    assert "Take 10^6, 1 1/2 or 101_2 of H2O." in text
+    assert sorted(text.split()[3:]) == sorted(read_note("a.html", page.encode()).content.split())

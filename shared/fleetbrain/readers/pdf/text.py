@@ -17,9 +17,11 @@ from fleetbrain.readers.notation import Run, written
 _LINE_END_HYPHEN = "\x02"  # PDFium's mark. It has joined the two lines already.
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]++)(?:\x02|\xad\n|[-\u2010] *\n)([^\W\d_]+)")
 _COMPOUND = re.compile(r"\b(?=([^\W\d_]++-[^\W\d_]+))")
-_BEFORE_A_NUMBER = re.compile(r"[^\s(\[](?= ?(?:\r\n)?([-−–+]?\d))")
+_FILLER = "\0"  # It stands for nothing, and keeps the offsets.
+_LINE_END = re.compile(r"(?<=.)\r\n(?=.)")
+_BEFORE_A_NUMBER = re.compile(r"[^\s\0(\[](?=[ \0]{0,2}([-−–+]?\d))")
 _NUMBER = re.compile(r"[-−–+]?[\d.,]{0,11}\d")
-_RIGHT_TO_LEFT = re.compile(r"[\u05d0-\u05ea\u0621-\u065f\u066e-\u06d3]{2,}")
+_RIGHT_TO_LEFT = re.compile(r"[\u05d0-\u05ea\u0621-\u065f\u066e-\u06d3](?:\0*[\u05d0-\u05ea\u0621-\u065f\u066e-\u06d3])+")
 _CONTROLS = re.compile(r"[\x00\x01\x03-\x08\x0b-\x1f\ufffe\uffff]")
 
 
@@ -36,8 +38,19 @@ def page_text(page: pdfium.PdfPage) -> str:
         limits.check_size("the document's text", count, limits.TEXT_BYTES)
         # One by one, so that an offset in the text is the number of a character on the page.
         text = "".join([chr(min(raw.FPDFText_GetUnicode(handle, at), 0x10FFFF)) for at in range(count)])
-        text = written(_runs(handle, _RIGHT_TO_LEFT.sub(partial(_in_reading_order, handle), text)))
+        text = _LINE_END.sub(partial(_true_gap, handle), text)
+        text = _RIGHT_TO_LEFT.sub(partial(_in_reading_order, handle), text)
+        text = written(run._replace(text=run.text.replace(_FILLER, "")) for run in _runs(handle, text))
     return _CONTROLS.sub("", unix_lines(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")))
+
+
+def _true_gap(handle: object, line_end: re.Match[str]) -> str:
+    """PDFium also ends a line around a raised number, and in mid-word on a page that is nearly empty."""
+    last, first = _place(handle, line_end.start() - 1), _place(handle, line_end.end())
+    height = max(last.height, first.height)
+    if first.left <= last.left or abs(first.baseline - last.baseline) >= 0.6 * height:
+        return line_end[0]
+    return _FILLER + (" " if first.left - last.right > 0.15 * height else _FILLER)
 
 
 def _in_reading_order(handle: object, word: re.Match[str]) -> str:
