@@ -17,13 +17,19 @@ from fleetbrain.retrieval.embedding import DEFAULT_MODEL
 from fleetbrain.services import Services
 from fleetbrain.sync.local import IndexOptions, LocalSource, index_sources
 from fleetbrain.wiring import open_services
-from tests.helpers import OPERATOR, agent
+from tests.helpers import OPERATOR, agent, write_files
+from tests.readers.documents import paragraph, pdf, table, word_xml
 
 LARGE = 1_900_000
+CELL = {"cell_type": "code", "source": ["walrus = sleep(on=ice)"]}
 
 
 def repeated(unit: str, name: str = "a.md") -> tuple[str, Callable[[int], str]]:
     return name, lambda size: unit * max(1, size // len(unit.encode()))
+
+
+def each(count: int, form: str) -> str:
+    return "".join(map(form.format, range(count)))
 
 
 SHAPES = {
@@ -40,7 +46,24 @@ SHAPES = {
     "nested quotes": repeated("> > > > - walrus\n"),
     "reference definitions": repeated("[walrus]: <\n"),
     "near-secrets": repeated("sk-a eyJa://a:a -----BEGIN "),
-    "nested HTML": repeated("<span>walrus ", "a.html"),
+    "brackets that never close": repeated("[[a][walrus]"),
+    "a data URI": ("a.md", lambda size: f"Logo: ![](data:image/png;base64,{'a1B2' * (size // 4)})"),
+    "base64": ("a.txt", lambda size: f"{'a1B2' * 16}\n" * (size // 65)),
+    "nested HTML": repeated("<span>walrus " * 4_000 + "</span>" * 4_000, "a.html"),
+    "unclosed HTML fonts": ("a.html", lambda size: each(size // 35, "<p><font color=#{:06x}>line</p>")),
+    "HTML table": ("a.html", lambda size: "<table>" + each(size // 40, "<tr><td>walrus<td><td>10<sup>{}</sup>")),
+    "Word paragraphs": ("a.docx", lambda size: word_xml(paragraph("A walrus sleeps ", "on the ice.") * (size // 30))),
+    "Word table": ("a.docx", lambda size: word_xml(table(*[["A walrus sleeps", "", "on the ice."]] * (size // 40)))),
+    "PDF pages": (
+        "a.pdf",
+        lambda size: pdf(*["A walrus sleeps for 10 hours on the ice.\n" * 40] * (size // 1_700 + 1)),
+    ),
+    "notebook": ("a.ipynb", lambda size: json.dumps({"cells": [CELL] * (size // 70)})),
+    "canvas": (
+        "a.canvas",
+        lambda size: json.dumps({"nodes": [{"id": at, "text": "walrus"} for at in range(size // 35)]}),
+    ),
+    "CSV rows": ("a.csv", lambda size: "question,answer\n" + each(size // 500, "Walrus {}?," + "walrus " * 70 + "\n")),
     "nested HTML blocks": repeated("<div>walrus " * 4_000 + "</div>" * 4_000, "a.html"),
     "one JSONL record": ("a.jsonl", lambda size: json.dumps({"id": 1, "body": "walrus " * (size // 7)})),
     "JSON array": (
@@ -50,14 +73,15 @@ SHAPES = {
 }
 
 
-def cost(folder: Path, name: str, text: str) -> float:
+def cost(folder: Path, name: str, content: str | bytes) -> float:
     """CPU seconds to read, store, mask, chunk and search the text: all but the model, whose input is bounded."""
-    (folder / name).write_text(text)
+    write_files(folder, {name: content})
+    source = LocalSource(folder / name, IndexOptions(rows=name.endswith(".csv")))
     models = open_services(str(folder / "unused.db")).models
     models(DEFAULT_MODEL).token_starts("Loaded before the clock starts.")
     with closing(Services(SqliteBackend(str(folder / "brain.db")), models)) as services:
         started = time.process_time()
-        report = index_sources(services, OPERATOR, [LocalSource(folder / name, IndexOptions())], embed=False)
+        report = index_sources(services, OPERATOR, [source], embed=False)
         if report.skipped:
             print(f"  refused: {report.skipped[0]['reason']}")
         for entry in services.ledger:

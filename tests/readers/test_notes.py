@@ -47,7 +47,10 @@ def test_legacy_encodings_are_recognised(encoding, text):
     assert read_note("a.txt", text.encode(encoding)).content == text
 
 
-@pytest.mark.parametrize("text", ["BM25 ranks by words.", "ID3 tags hold titles.", "\x1b[31mFAILED\x1b[0m one test"])
+@pytest.mark.parametrize(
+    "text",
+    ["BM25 ranks by words.", "ID3 tags hold titles.", "The café opens\0 at 9.", "\x1b[31mFAILED\x1b[0m one test"],
+)
 def test_text_that_starts_like_a_binary_file_is_text(text):
     assert read_note("a.txt", text.encode()).content == text
 

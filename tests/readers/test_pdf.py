@@ -88,12 +88,15 @@ def test_threads_may_read_at_once():
 
 @pytest.mark.slow
 def test_what_a_browser_prints_reads_as_its_page_does():
-    page = """<p>Take 10<sup>6</sup>, 1<sup>1</sup>/<sub>2</sub> or 101<sub>2</sub> of H<sub>2</sub>O.
-        <p dir=rtl>يتم النسخ الاحتياطي كل ليلة<p dir=rtl>הגיבוי רץ בכל לילה<p style="width:3em">reim&shy;bursement"""
+    powers = "<p>Take 10<sup>6</sup>, 1<sup>1</sup>/<sub>2</sub> or 101<sub>2</sub> of H<sub>2</sub>O."
+    right_to_left = "<p dir=rtl>يتم النسخ الاحتياطي كل ليلة<p dir=rtl>הגיבוי רץ בכל לילה"
     with chromium() as browser:
         tab = browser.new_page()
-        tab.set_content(page)
-        printed = tab.pdf()
-    text = read_note("a.pdf", printed).content
-    assert "Take 10^6, 1 1/2 or 101_2 of H2O." in text
-    assert sorted(text.split()[3:]) == sorted(read_note("a.html", page.encode()).content.split())
+        for page in (
+            f'{powers}<p dir=rtl>a<p style="width:3em">reim&shy;bursement',
+            f"<p>{'A full line. ' * 9}{right_to_left}",
+        ):
+            tab.set_content(page)
+            assert (
+                read_note("a.pdf", tab.pdf()).content.split()[3:] == read_note("a.html", page.encode()).content.split()
+            )

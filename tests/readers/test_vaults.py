@@ -47,8 +47,9 @@ def test_data_that_an_entry_keeps_is_not_embedded(model, blob):
     assert digest.content in passages(digest, model)[0].text
 
 
+@pytest.mark.parametrize("line_end", ["\n", " \r\n"])
 @pytest.mark.parametrize("block", [f"compressed-json\n{data(900)}", 'json\n{\n\t"type": "excalidraw"\n}'])
-def test_an_excalidraw_note_is_its_words(block):
+def test_an_excalidraw_note_is_its_words(block, line_end):
     text = f"""---
 excalidraw-plugin: parsed
 ---
@@ -67,7 +68,7 @@ x9Y8z7W6: [[Gateway]]
 ```{block}
 ```
 %%"""
-    note = read_note("Network.excalidraw.md", text.encode())
+    note = read_note("Network.excalidraw.md", text.replace("\n", line_end).encode())
     assert (note.title, note.content, note.links) == ("Network", "Load balancer\n\n[[Gateway]]", ("Gateway",))
 
 

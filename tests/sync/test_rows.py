@@ -31,6 +31,8 @@ def separated(separator):
         separated(", "),
         "sep=;\r\n" + separated(";").replace("\n", "\r\n"),
         FAQ.encode("cp1252"),
+        FAQ.replace("How long", "How\xa0long").replace("Who?", "Who?\0"),
+        f"```csv\n{FAQ}```",
         FAQ.encode("utf-8-sig"),
         FAQ.replace("question,answer,tags,Last Checked", " QUESTION ,Answer,Tags,last checked,,"),
         "\n,,,\n" + FAQ.replace("May\n", "May\n\n,,,\n") + ",,,",
@@ -85,6 +87,7 @@ def test_sorting_changes_nothing_and_prune_removes_what_has_gone(local, load):
     ("row", "reason", "others"),
     [
         ("B?,one, two", "line 3: it has 3 cells", {"A?", "C?"}),
+        ('B?,"so" it is', "line 3: its quotes do not match", {"A?", "C?"}),
         ("B?,", "line 3: it has no answer", {"A?", "C?"}),
         ('B?,"open', "line 3: its quotes do not match", {"A?"}),
     ],

@@ -35,4 +35,5 @@ def _is_utf8(data: bytes) -> bool:
     text = codecs.getincrementaldecoder("utf-8")("replace").decode(data, final=len(data) != SAMPLE_BYTES)
     damaged = text.count("\ufffd") - data.count("\ufffd".encode())
     beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    return damaged * 5 <= beyond_ascii and text.rstrip("\0").count("\0") * 100 <= len(text)  # UTF-16 is full of zeros.
+    stray_zeros = (len(text) + 90) // 100  # UTF-16 is full of them.
+    return damaged * 5 <= beyond_ascii and text.rstrip("\0").count("\0") <= stray_zeros

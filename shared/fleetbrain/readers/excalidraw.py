@@ -15,4 +15,4 @@ _SCAFFOLD = re.compile(
 
 
 def without_drawing(text: str) -> str:
-    return re.sub(r"\n{3,}", "\n\n", _SCAFFOLD.sub("", text)).strip()
+    return re.sub(r"\n{3,}", "\n\n", _SCAFFOLD.sub("", "\n".join(line.rstrip() for line in text.split("\n")))).strip()

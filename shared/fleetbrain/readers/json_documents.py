@@ -27,7 +27,7 @@ def as_markdown(kind: JsonKind, text: str) -> str:
 
 
 def _notebook(notebook: Any) -> Iterator[str]:
-    language = notebook.get("metadata", {}).get("language_info", {}).get("name", "")
+    language = notebook.get("metadata", {}).get("language_info", {}).get("name") or ""
     for cell in notebook["cells"]:
         source = "".join(cell["source"])
         yield source if cell["cell_type"] == "markdown" else _fenced(source, language)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import statistics
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from fleetbrain.readers.records import Note, NothingToIndex, Record, Skipped
 
 _SEPARATORS = "\t;,|"
 _SAMPLED_ROWS = 50
+_FENCE = re.compile(r"```\w*")  # around a table that was copied from a chat
 _BODIES = ("body", "content", "text", "answer")
 _FIELDS = {"id", "_id", "title", "question", "collection", "slug", "path", "tags", "category", "created_at", *_BODIES}
 _NO_ROWS = "it has no rows below a header that names the columns"
@@ -78,10 +80,10 @@ def _rows(text: str, separator: str, *, strict: bool) -> Iterator[_Row]:
                 return
             yield _Row(line, [], 0, _QUOTES)
             continue
-        cells = [cell.strip() for cell in row]
+        cells = [cell.replace("\xa0", " ").replace("\0", "").strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()
-        if cells:
+        if cells and not _FENCE.fullmatch(separator.join(cells)):
             yield _Row(line, cells, len(row))
 
 

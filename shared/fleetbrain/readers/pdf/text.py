@@ -21,7 +21,9 @@ _FILLER = "\0"  # It stands for nothing, and keeps the offsets.
 _LINE_END = re.compile(r"(?<=.)\r\n(?=.)")
 _BEFORE_A_NUMBER = re.compile(r"[^\s\0(\[](?=[ \0]{0,2}([-−–+]?\d))")
 _NUMBER = re.compile(r"[-−–+]?[\d.,]{0,11}\d")
-_RIGHT_TO_LEFT = re.compile(r"[\u05d0-\u05ea\u0621-\u065f\u066e-\u06d3](?:\0*[\u05d0-\u05ea\u0621-\u065f\u066e-\u06d3])+")
+_RIGHT_TO_LEFT = re.compile(
+    r"[\u05d0-\u05ea\u0621-\u065f\u066e-\u06d3](?:\0*[\u05d0-\u05ea\u0621-\u065f\u066e-\u06d3])+"
+)
 _CONTROLS = re.compile(r"[\x00\x01\x03-\x08\x0b-\x1f\ufffe\uffff]")
 
 
