@@ -10,13 +10,13 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from fleetbrain import environment
 from fleetbrain.backends.sqlite.backend import SqliteBackend
 from fleetbrain.core.secrets import mask_secrets
 from fleetbrain.indexing.chunking import passages
-from fleetbrain.retrieval.embedding import DEFAULT_MODEL
+from fleetbrain.retrieval.embedding import DEFAULT_MODEL, load_embedder
 from fleetbrain.services import Services
 from fleetbrain.sync.local import IndexOptions, LocalSource, index_sources
-from fleetbrain.wiring import open_services
 from tests.helpers import OPERATOR, agent, write_files
 from tests.readers.documents import paragraph, pdf, table, word_xml
 
@@ -77,9 +77,9 @@ def cost(folder: Path, name: str, content: str | bytes) -> float:
     """CPU seconds to read, store, mask, chunk and search the text: all but the model, whose input is bounded."""
     write_files(folder, {name: content})
     source = LocalSource(folder / name, IndexOptions(rows=name.endswith(".csv")))
-    models = open_services(str(folder / "unused.db")).models
-    models(DEFAULT_MODEL).token_starts("Loaded before the clock starts.")
-    with closing(Services(SqliteBackend(str(folder / "brain.db")), models)) as services:
+    model = load_embedder(DEFAULT_MODEL, environment.model_cache())
+    model.token_starts("Loaded before the clock starts.")
+    with closing(Services(SqliteBackend(str(folder / "brain.db")), lambda _: model)) as services:
         started = time.process_time()
         report = index_sources(services, OPERATOR, [source], embed=False)
         if report.skipped:

@@ -5,7 +5,11 @@ import pytest
 from fleetbrain import Invalid
 from tests.helpers import agent, index, run_json, write_files
 
-FAQ = 'question,answer,tags,Last Checked\nHow long do refunds take?,"A week, or 5 € more; café\nrules.",ops,May\nWho?,Ada.,,\n'
+FAQ = """question,answer,tags,Last Checked
+How long do refunds take?,"A week, or 5 € more; café
+rules.",ops,May
+Who?,Ada.,,
+"""
 
 
 @pytest.fixture

@@ -67,7 +67,7 @@ def _inline_tokens(parser: MarkdownIt, content: str, references: dict[str, Any])
 
 
 def _without_idle_brackets(text: str) -> str:
-    """From each opening bracket the parser searches far ahead. One that never closes, or holds many levels, is no link."""
+    """The parser searches far ahead from each bracket. One that never closes, or holds many levels, is no link."""
     characters = list(text)
     opened: dict[str, list[list[int]]] = {"[": [], "(": []}  # where each stands, and the levels inside it
     for bracket in _BRACKET.finditer(text):

@@ -35,9 +35,9 @@ def table_blocks(rows: Sequence[Sequence[Cell]]) -> list[Block]:
 
 def _is_layout(rows: Sequence[Sequence[Cell]]) -> bool:
     """It has one column; or it has no header, and a cell holds a part of a document rather than a value."""
-    if all(len(row) <= 1 and all(cell.rows == 1 for cell in row) for row in rows):
-        return True
     cells = [cell for row in rows for cell in row]
+    if len(cells) == 1 or (all(len(row) <= 1 for row in rows) and all(cell.rows == 1 for cell in cells)):
+        return True
     structured = (cell.blocks for cell in cells if any(block.level or block.is_table for block in cell.blocks))
     return not any(cell.is_header for cell in cells) and any(
         len(rows) == 1 or sum(len(block.text) for block in blocks) > _LONGEST_VALUE for blocks in structured

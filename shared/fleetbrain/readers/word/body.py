@@ -85,15 +85,19 @@ class Body:
                 continue
             column = whole_number(value(row, "trPr/gridBefore"), 0)
             cells, is_header = [Cell(columns=column)] if column > 0 else [], is_on(value(row, "trPr/tblHeader"))
+            starting = {}  # Each cell of this row, by its first column.
             for element in self._within(row, "tc"):
                 properties, blocks = element.find("tcPr"), list(self.blocks(element))
                 cell = Cell(blocks, whole_number(value(properties, "gridSpan"), 1), is_header=is_header)
                 if value(properties, "vMerge") not in (None, "restart") and not blocks and column in above:
-                    cell.blocks = above[column].blocks
-                cells.append(cell)
-                above[column] = cell
+                    cell = above[column]
+                    cell.rows += 1
+                else:
+                    cells.append(cell)
+                starting[column] = cell
                 column += cell.columns
             rows.append(cells)
+            above = starting
         return table_blocks(rows)
 
     def _within(self, parent: Element, tag: str) -> Iterator[Element]:
