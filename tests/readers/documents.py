@@ -61,12 +61,12 @@ def saved(document):
     return data.getvalue()
 
 
-def word_xml(body, **parts):
+def word_xml(body, listed=True, **parts):
     """For what python-docx cannot write. `parts` are named by their relation, such as `numbering`."""
     with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", f"<w:document {_NAMESPACES}><w:body>{body}</w:body></w:document>")
         relations = "".join(f'<Relationship Type="{_RELATION}/{name}" Target="{name}.xml"/>' for name in parts)
-        archive.writestr("word/_rels/document.xml.rels", f"<Relationships>{relations}</Relationships>")
+        archive.writestr("word/_rels/document.xml.rels", f"<Relationships>{relations * listed}</Relationships>")
         for name, xml in parts.items():
             archive.writestr(f"word/{name}.xml", f"<w:{name} {_NAMESPACES}>{xml}</w:{name}>")
     return data.getvalue()

@@ -121,12 +121,13 @@ def test_styled_lists_page_headers_and_comments_are_read():
     ]
 
 
-def test_a_footnote_is_tied_to_its_place_and_changes_no_number():
+@pytest.mark.parametrize("listed", [True, False])
+def test_a_footnote_is_tied_to_its_place_and_changes_no_number(listed):
     reference = f'<w:r><w:rPr>{RAISED}</w:rPr><w:footnoteReference w:id="7"/></w:r>'
     notes = "".join(
         f'<w:footnote w:id="{at}">{paragraph(text)}</w:footnote>' for at, text in [(6, "Gone."), (7, "Net.")]
     )
-    assert text_of(paragraph("$10", reference), footnotes=notes) == "$10[^1]\n\n[^1]: Net."
+    assert text_of(paragraph("$10", reference), listed=listed, footnotes=notes) == "$10[^1]\n\n[^1]: Net."
 
 
 def test_what_is_not_read_is_named():

@@ -1,6 +1,7 @@
 """The XML parts of a Word file. Names lose their namespace, since Word has a strict and a usual set of them."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -19,11 +20,12 @@ class Package:
         self._names = set(archive.namelist())
         self._unpacked = 0
         self.main = next(iter(self._related("").get("officeDocument", ())), "word/document.xml")
-        self.parts = self._related(self.main)
-        """By their relation to the main part, such as `header`."""
+        self._parts = self._related(self.main)
 
     def elements_of(self, relation: str) -> Iterator[Element]:
-        for part in self.parts.get(relation, ()):
+        """Of the parts that are the main part's `header`, `styles` or the like. Some generators only name them so."""
+        named = (name for name in self._names if re.fullmatch(rf"word/{relation}\d*\.xml", name))
+        for part in self._parts.get(relation) or sorted(named):
             yield from self.elements(part)
 
     def elements(self, part: str, depth: int = 1) -> Iterator[Element]:
