@@ -268,9 +268,9 @@ class Brain:
         idempotency_key: Label | None = None,
         **changes: Unpack[Changes],
     ) -> results.Entry:
-        """Edit an entry; history is kept. An omitted field stays, null clears it. For small edits use append, or find
-        (must match once) and replace. if_version refuses to overwrite someone else's edit. A retry with the same
-        idempotency_key is applied once."""
+        """Edit an entry; history is kept. An omitted field stays; null, "" or [] clears it. For small edits use append,
+        or find (must match once) and replace. if_version refuses to overwrite someone else's edit. A retry with the
+        same idempotency_key is applied once."""
         from fleetbrain.entries.edit import update
 
         return update(self._services, with_key(self._caller, idempotency_key), entry_id, if_version, changes)

@@ -27,6 +27,10 @@ LOCALSTACK_VERSION = "4.14.0"
 MINISTACK_VERSION = "1.5.33"
 AWSLAMBDARIC_VERSION = "4.2.3"
 NODE_VERSION = "22"
+GEMINI_CLI_VERSION = "0.61.0"
+GEMINI_SDK_VERSION = "1.23.0"
+"""Of the MCP SDK that this Gemini CLI is built on."""
+MCP_CLIENT_VERSION = "2.6.0"
 
 Recipe = Callable[[Path], None]
 Installer = Callable[[], Path]
@@ -103,6 +107,28 @@ def cdk(prefix: Path) -> None:
     _conda(prefix, f"nodejs={NODE_VERSION}")
     options = ["--global", f"--prefix={prefix}", "--no-audit", "--no-fund", "--no-update-notifier"]
     _run(prefix / "bin/npm", "install", *options, f"aws-cdk@{CDK_VERSION}", env={"PATH": path_with(prefix)})
+
+
+@tool(f"mcp-clients-{MCP_CLIENT_VERSION}-gemini-{GEMINI_CLI_VERSION}")
+def mcp_clients(prefix: Path) -> None:
+    """They run on the CDK's Node."""
+    npm, env = [cdk() / "bin/npm", "--no-audit", "--no-fund", "--no-update-notifier"], {"PATH": path_with(cdk())}
+    sdks = f"@modelcontextprotocol/client@{MCP_CLIENT_VERSION}", f"@modelcontextprotocol/sdk@{GEMINI_SDK_VERSION}"
+    prefix.mkdir()
+    _run(*npm, "install", "--ignore-scripts", f"--prefix={prefix}", *sdks, env=env)
+    # Gemini CLI has hundreds of dependencies, and its transport needs none of them.
+    _run(*npm, "pack", f"--pack-destination={prefix}", f"@google/gemini-cli-core@{GEMINI_CLI_VERSION}", env=env)
+    (archive,) = prefix.glob("*.tgz")
+    _run(
+        "tar",
+        "-xzf",
+        archive,
+        "-C",
+        prefix,
+        "package/package.json",
+        "package/dist/src/tools/mcp-compliance-transport.js",
+    )
+    archive.unlink()
 
 
 @tool("maven-3")
@@ -193,7 +219,7 @@ def main() -> None:
 
     try:
         with ThreadPoolExecutor() as pool:
-            for line in pool.map(timed, [lambda_runtime, ministack, cdk, localstack, opensearch]):
+            for line in pool.map(timed, [lambda_runtime, ministack, cdk, mcp_clients, localstack, opensearch]):
                 print(line, flush=True)
     except ToolUnavailableError as error:
         sys.exit(str(error))

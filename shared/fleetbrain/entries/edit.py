@@ -61,6 +61,10 @@ def update(
         normalize.warn(
             f"it is still found as the answer to {shown(entry.questions[-1])}; if it is none now, clear answers"
         )
+    if entry.content != before.content and (cleared := _cleared(changes, before, entry)):
+        normalize.warn(
+            f"a blank cleared {', '.join(cleared)}, which version {before.version} still has; omit a field to keep it"
+        )
     vectorized, warnings = services.schedule.index_after_write([entry_id], slow=len(entry.content) > SLOW_CHARS)
     if entry.content != before.content and len(entry.content) <= FACT_CHARS:
         for other in neighbours(services, entry, entry.content, vectorized=vectorized).conflicts or ():
@@ -138,6 +142,12 @@ def _check_combination(changes: Mapping[str, Any]) -> None:
         raise Invalid("find and replace go together: the text that is there now, and what it becomes")
     if len(ways := [name for name in ("content", "append", "find") if name in changes]) > 1:
         raise Invalid(f"{' and '.join(ways)} both change the text; use one of them at a time")
+
+
+def _cleared(changes: Mapping[str, Any], before: Entry, after: Entry) -> list[str]:
+    """Beside an edit of the text, a blank is often only a caller's way to leave an argument out."""
+    blank = {name: "questions" if name == "answers" else name for name, value in changes.items() if not value}
+    return [name for name, field in blank.items() if getattr(before, field, None) != getattr(after, field, None)]
 
 
 def _new_content(content: str, changes: Mapping[str, Any]) -> str | None:

@@ -3,8 +3,10 @@
 from fleetbrain import results
 from fleetbrain.core.entry import Caller
 from fleetbrain.core.filters import Given
+from fleetbrain.core.notices import notice
 from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode
 from fleetbrain.search.browse import check_window, parse_filters
+from fleetbrain.search.empty_filters import empty_filter
 from fleetbrain.search.gap_tools import note_gap
 from fleetbrain.search.hits import within_reply_limit, within_tokens
 from fleetbrain.search.search import search
@@ -28,6 +30,9 @@ def search_brain(
         services, query, parse_filters(services, given), limit, mode=mode, threshold=threshold, literal=literal
     )
     hits = found.hits(full=full)
+    if not hits and (empty := empty_filter(services, query, given)) and empty.mistaken:
+        notice(empty.explanation)
+        return []
     # A stricter threshold says little about the brain; threshold 0 is for looking around.
     if not hits and 0 < threshold <= DEFAULT_THRESHOLD:
         note_gap(services, caller, query, given, found)

@@ -11,10 +11,12 @@ from fleetbrain.core.errors import BrainError, Invalid, Unavailable
 from fleetbrain.core.filters import Filters, Given, stated
 from fleetbrain.core.limits import dump_json
 from fleetbrain.retrieval.judge.rewording import first_wording
+from fleetbrain.retrieval.pasted import telling_part
 from fleetbrain.search import claims, conflicts, open_claims
 from fleetbrain.search.assess import assess
 from fleetbrain.search.browse import parse_filters
 from fleetbrain.search.claims import answer_to
+from fleetbrain.search.empty_filters import empty_filter
 from fleetbrain.search.gap_tools import note_gap
 from fleetbrain.search.questions import kept_filters, storable
 from fleetbrain.search.verdicts import verdict
@@ -49,6 +51,9 @@ def search_first(
             conflicts.mark(store, *(each.match.entry for each in assessment.judgements[:2]))
     if assessment.answered or not assessment.found.weights:
         return verdict(caller, assessment, None, limit)
+    empty = None if assessment.judgements else empty_filter(services, telling_part(question), given)
+    if empty and empty.mistaken:  # There is nothing to research yet, so no claim and no gap.
+        return results.Verdict(verdict="missing", results=[], next_step=empty.explanation, claim=None)
 
     takes = claim and caller.may("write")
     claim_id, wording = _first_wording(services, own_id, question, libraries, enter=takes)
@@ -69,7 +74,8 @@ def search_first(
     unembedded = 0
     with suppress(Unavailable):  # The search itself has its answer.
         unembedded = services.index.unembedded(filters)
-    return verdict(caller, assessment, standing, limit, unembedded)
+    reply = verdict(caller, assessment, standing, limit, unembedded)
+    return reply.model_copy(update={"next_step": f"{reply.next_step} {empty.explanation}"}) if empty else reply
 
 
 def _first_wording(

@@ -20,6 +20,7 @@ from fleetbrain.core.errors import BrainError, Invalid, NotFound, Unauthorized, 
 from fleetbrain.server import api, console
 from fleetbrain.server.call import SCOPE_KEY, SECONDS_KEY, Call
 from fleetbrain.server.lanes import Lanes, lane_of
+from fleetbrain.server.origins import refuse_foreign_origin
 from fleetbrain.services import Services
 
 _STEP_FRAME = 5
@@ -145,6 +146,8 @@ class _Handler:
         seconds = min(self._blank.seconds_left, scope.get(SECONDS_KEY, math.inf))
         call = scope[SCOPE_KEY] = replace(self._blank, seconds_left=seconds, hung_up=request.is_disconnected)
         try:
+            if self._endpoint.answer is _mcp and "origin" in request.headers:
+                await call.in_time(lambda: refuse_foreign_origin(call.sign_in, call.services.store, request.headers))
             if self._endpoint.keyed:  # Before the body is read, so a stranger cannot make the server hold 4 MiB.
                 call.caller = await call.in_time(lambda: self._gate.admit(request.headers))
             reply = await self._endpoint.answer(request, call)

@@ -1,5 +1,6 @@
 """JSON Schemas of the tools' arguments: exact for OpenAPI, and brief for MCP, where agents pay for every byte."""
 
+from functools import cache
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
@@ -20,18 +21,15 @@ def exact_schema(tool: Tool) -> Schema:
     return schema
 
 
+@cache
 def brief_schema(tool: Tool) -> Schema:
-    """Without length limits, which errors state; and without null, except where it clears a field."""
+    """One type for each argument, since some Gemini clients reject a list. Errors state what else is left out."""
     schema = exact_schema(tool)
-    fields = {
-        name: _brief(field, keep_null=tool.name == "update_entry") for name, field in schema["properties"].items()
-    }
-    return {**schema, "properties": fields}
+    del schema["additionalProperties"]
+    return {**schema, "properties": {name: _brief(field) for name, field in schema["properties"].items()}}
 
 
-def _brief(field: Schema, *, keep_null: bool) -> Schema:
-    options = [option for option in field.get("anyOf", [field]) if keep_null or option.get("type") != "null"]
-    merged = {key: value for option in (*options, field) for key, value in option.items() if value is not None}
-    types = [option["type"] for option in options]
-    merged["type"] = types if len(types) > 1 else types[0]
-    return {key: value for key, value in merged.items() if key not in ("anyOf", "maxLength", "additionalProperties")}
+def _brief(field: Schema) -> Schema:
+    merged = field.get("anyOf", [field])[0] | field
+    left_out = ("anyOf", "maxLength", "additionalProperties")
+    return {key: value for key, value in merged.items() if key not in left_out and value is not None}
