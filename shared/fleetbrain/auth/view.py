@@ -40,6 +40,7 @@ class ScopedIndex:
         self._ledger = ledger
         self._access = access
         self.steady = index.steady
+        self.renew_terms = index.renew_terms
         # These two take only ids that the ledger's view has just let the caller write.
         self.vectors = index.vectors
         self.shred = index.shred

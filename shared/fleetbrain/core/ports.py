@@ -207,6 +207,9 @@ class Index(Fillable, Protocol):
     def chunking(self) -> int:
         """The version of chunking that the index was begun with."""
 
+    def renew_terms(self) -> bool:
+        """Take a short step in replacing the terms of an earlier release, if it can. True once none are left."""
+
     def behind(self, entry_ids: Sequence[str]) -> list[str]:
         """Those of these entries, just written, that the Store did not index whole by itself."""
 

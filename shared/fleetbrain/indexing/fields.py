@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.filters import facets_of
 from fleetbrain.core.identity import digest
-from fleetbrain.retrieval.analysis import index_terms
+from fleetbrain.retrieval.analysis import VERSION, index_terms
 
 _NOT_PROSE = re.compile(r"^#{1,6} .*|!?\[\[[^\[\]\n]*\]\]|\{\{[^{}\n]*\}\}", re.MULTILINE)
 _FEWEST_LETTERS = 12
@@ -22,15 +22,19 @@ class IndexedFields:
 
     @classmethod
     def of(cls, entry: Entry) -> "IndexedFields":
-        name = (entry.path or "").rpartition("/")[2]
-        slug = entry.metadata.get("slug")
-        labels = (*entry.aliases, *entry.tags, *entry.questions, name, slug if isinstance(slug, str) else "")
         letters = re.finditer(r"\w", _NOT_PROSE.sub("", entry.content))
         return cls(
-            terms=index_terms(entry.title, entry.content, *labels),
+            terms=terms_of(entry),
             facets=facets_of(entry),
             prose=len(list(itertools.islice(letters, _FEWEST_LETTERS))) == _FEWEST_LETTERS,
         )
+
+
+def terms_of(entry: Entry, version: int = VERSION) -> list[str]:
+    name = (entry.path or "").rpartition("/")[2]
+    slug = entry.metadata.get("slug")
+    labels = (*entry.aliases, *entry.tags, *entry.questions, name, slug if isinstance(slug, str) else "")
+    return index_terms(entry.title, entry.content, *labels, version=version)
 
 
 def embedded_digest(entry: Entry) -> str:

@@ -98,6 +98,10 @@ class Schedule:
         self._in_background = False
         self._wake.set()
 
+    def _between_writes(self) -> None:
+        """A step at a time, so that writers get their turns."""
+        self._index.renew_terms()
+
     def _embed_pending(self) -> None:
         reported = None
         while self._in_background:
@@ -107,6 +111,7 @@ class Schedule:
                         if ours:
                             self._indexer.converge(self._index.pending(BATCH))
                             continue
+                self._between_writes()
             except Exception as error:  # Whatever it is, the entries stay pending and the server must go on.
                 if self._in_background and str(error) != reported:
                     reported = str(error)

@@ -8,7 +8,12 @@ import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
-import Stemmer
+from fleetbrain.retrieval import scripts
+
+VERSION = 2
+"""Raise it when a text gets other terms. Indexes then renew themselves, and are asked in both ways meanwhile."""
+FIRST_VERSION = 1
+"""That of release 1.0.0: no signs, no version prefixes, and every script taken for English."""
 
 BREAK = "_"
 """A term that no text yields. It keeps a phrase from matching across two fields."""
@@ -29,25 +34,33 @@ _LONGEST_TERM = 64
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han; and Hangul, which glues particles to words.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
 UNSPACED += "\U00020000-\U000323af"
-_ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+(?:(?:[-./:]|_+)[A-Za-z0-9]+)*")
 _JOINT = re.compile(r"[-./:_]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
+# Signs that are part of a name: C++, C#, B+, .NET. Not those of `a+b` or `page#anchor`.
+SIGN = r"(?<=[A-Za-z])(?:\+\+|(?<![A-Za-z0-9].)(?:#|\+(?!\d)))(?![A-Za-z+#])"
+_DOT_NET = r"\.(?<![\w.)\]]\.)(?i:net)(?![^\W_])"
+_SPELLED_SIGNS = str.maketrans({"+": "plus", "#": "sharp", ".": "dot"})
+_GLUED_VERSION = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]+)(\d+)(?=\.\d)")  # v1.27, python3.11
+_MAJOR_VERSION = re.compile(r"[vV](\d+)")
 
-def tokens(text: str) -> list[str]:
+
+def tokens(text: str, version: int = VERSION) -> list[str]:
     """Words, identifiers such as `app.v2.yaml`, and runs of unspaced script, without accents."""
-    if text.isascii():
-        return _ASCII_TOKEN.findall(text)
-    token, accents = _unicode_patterns()
-    return token.findall(unicodedata.normalize("NFC", accents.sub("", unicodedata.normalize("NFKD", text))))
+    if not text.isascii():
+        text = scripts.without_accents(text) if version == FIRST_VERSION else scripts.plain(text)
+    return _token_pattern(text.isascii(), version).findall(text)
 
 
-@lru_cache(maxsize=1)
-def _unicode_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+@lru_cache(maxsize=4)
+def _token_pattern(ascii_only: bool, version: int) -> re.Pattern[str]:
     # Compiled on first use: the large character classes take longer than a whole keyword search.
-    letters = f"(?:[^\\W_{UNSPACED}]|[\u0900-\u0963\u0981-\u0dff])++"  # Indic vowel signs are not \w.
-    token = re.compile(f"[{UNSPACED}]+|{letters}(?:(?:[-./:]|_+){letters})*+")
-    return token, re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u200c\u200d]")
+    # Indic vowel signs are not \w.
+    letters = "[A-Za-z0-9]++" if ascii_only else f"(?:[^\\W_{UNSPACED}]|[\u0900-\u0963\u0981-\u0dff])++"
+    token = f"{letters}(?:(?:[-./:]|_+){letters})*+"
+    if version > FIRST_VERSION:
+        token = f"{token}(?:(?=[+#]){SIGN})?|{_DOT_NET}"
+    return re.compile(token if ascii_only else f"[{UNSPACED}]+|{token}")
 
 
 def is_unspaced(token: str) -> bool:
@@ -58,49 +71,68 @@ def is_ideographic(token: str) -> bool:
     return "\u3400" <= token[0] <= "\u9fff"
 
 
-def spell(token: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def spell(token: str, version: int = VERSION) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A token's terms in reading order, and its other spellings: the whole of `a-b`, the parts of `aB`."""
-    return _cached_spelling(token) if len(token) <= _LONGEST_TERM else _spelling(token)
+    return _cached_spelling(token, version) if len(token) <= _LONGEST_TERM else _spelling(token, version)
 
 
-def _spelling(token: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _spelling(token: str, version: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
     if is_unspaced(token):
         pairs = tuple(token[at : at + 2] for at in range(len(token) - 1))
         return (pairs, tuple(token)) if pairs else ((token,), ())
-    words = split_token(token)
-    others = [_stem(part) for word in words if len(parts := _HUMP.split(word)) > 1 for part in parts]
+    words = [word if word.isalnum() else word.translate(_SPELLED_SIGNS) for word in split_token(token, version)]
+    others = [_stem(part, version) for word in words if len(parts := _HUMP.split(word)) > 1 for part in parts]
     if len(words) > 1:
         # Neighbouring pairs too, so that `app.yaml` is found as one inside `conf/app.yaml`.
         joined = ["_".join(words), *(f"{left}_{right}" for left, right in pairwise(words))]
         others += dict.fromkeys(name.casefold()[:_LONGEST_TERM] for name in joined)
-    return tuple(map(_stem, words)), tuple(others)
+    if version > FIRST_VERSION and not token.isalpha():
+        others += (_stem(word, version) for word in _looser_spellings(token))
+    return tuple(_stem(word, version) for word in words), tuple(others)
 
 
 _cached_spelling = lru_cache(maxsize=50_000)(_spelling)
 
 
-def split_token(token: str) -> list[str]:
+def split_token(token: str, version: int = VERSION) -> list[str]:
+    if version == FIRST_VERSION:
+        return _JOINT.split(token)
+    if token[0] == ".":
+        return [token]
+    if "." in token:
+        token = _GLUED_VERSION.sub(lambda it: it[2] if it[1] in "vV" else f"{it[1]}.{it[2]}", token)
     return _JOINT.split(token)
 
 
-def _stem(word: str) -> str:
-    # A stemmer is not thread-safe, and costs less to make than to lock.
-    stem: str = Stemmer.Stemmer("english", 0).stemWord(word[:_LONGEST_TERM].casefold())
-    return stem
+def _looser_spellings(token: str) -> list[str]:
+    """`v1` of `v1.27`, `18` of `v18`, `notepad` of `Notepad++` and `dotnet` of `ASP.NET`; but not `c` of `C++`."""
+    words = [match[0] for match in _GLUED_VERSION.finditer(token)]
+    if major := _MAJOR_VERSION.fullmatch(token):
+        words.append(major[1])
+    if token[-1] == "+" and len(bare := _JOINT.split(token)[-1].rstrip("+")) > 1:
+        words.append(bare)
+    if token.lower().endswith(".net"):
+        words.append("net" if token[0] == "." else "dotnet")
+    return words
 
 
-def phrase(text: str) -> str:
+def _stem(word: str, version: int) -> str:
+    word = word[:_LONGEST_TERM].casefold()
+    return scripts.stem(word, "english" if version == FIRST_VERSION else scripts.language_of(word))
+
+
+def phrase(text: str, version: int = VERSION) -> str:
     """The terms that must stand next to each other for `text` to occur."""
-    return " ".join(term for token in tokens(text) for term in spell(token)[0])
+    return " ".join(term for token in tokens(text, version) for term in spell(token, version)[0])
 
 
-def index_terms(*fields: str) -> list[str]:
+def index_terms(*fields: str, version: int = VERSION) -> list[str]:
     """Each field's terms in reading order, for phrases; then the other spellings."""
     ordered: list[str] = []
     others: list[str] = []
     for field in filter(None, fields):
-        for token in tokens(field):
-            terms, spellings = spell(token)
+        for token in tokens(field, version):
+            terms, spellings = spell(token, version)
             ordered += terms
             others += spellings
         ordered.append(BREAK)

@@ -1,21 +1,33 @@
 """Finds the passage of an entry that shows why it matched."""
 
+import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from fleetbrain.core.entry import Entry
-from fleetbrain.retrieval.analysis import is_unspaced, phrase
+from fleetbrain.retrieval.analysis import SIGN, is_unspaced, phrase
 
 WIDTH = 280
 
 _LEAD = 90
 _MOST_MATCHES = 200
 _LONGEST_SUFFIX = 32
+_ANALYSED_CHARS = 100_000
 _SENTENCE_ENDS = ("\n", ". ", "? ", "! ", "。")
 _NEAREST_CHUNK_BONUS = 1.3
+
+_SIGN = re.compile(SIGN)
+_SIGNED_TERM = re.compile(r"(?:plus?|sharp|dotnet)$")
+_SIGNED_WORD = re.compile(rf"(?<![A-Za-z0-9])[A-Za-z0-9]++{SIGN}|\.(?i:net)\b")
+# Letters of the scripts that have spaces, with their marks.
+_LETTER = "\u00c0-\u058f\u0591-\u05bd\u05bf-\u060b\u0610-\u061a\u0620-\u0963\u0981-\u0dff\u1e00-\u1fff"
+_HAS_LETTER = re.compile(f"[{_LETTER}]")
+_RESPELLED_WORD = re.compile(f"(?<![A-Za-z])[A-Za-z]*+[{_LETTER}][A-Za-z{_LETTER}]*+")
+_VERSION = re.compile(r"(?<=[A-Za-z])\d+\.\d|(?<=\b[vV])\d")
 
 _term_of = lru_cache(maxsize=10_000)(phrase)
 
@@ -55,10 +67,11 @@ def excerpt(
     return Excerpt(start, text.strip(), heading if heading != entry.title else None)
 
 
-def matches(text: str, terms: Iterable[str]) -> list[Match]:
+def matches(text: str, terms: Collection[str]) -> list[Match]:
     """Where `text` holds the terms, in order. Looking for each stem's letters beats analysing every word."""
     folded = text.lower() if text.isascii() else text.translate(_FOLDED)
-    found = []
+    found = {match.start: match for match in _respelled(text, terms)}
+    plain = []
     for term in terms:
         unspaced = is_unspaced(term)
         if "_" in term:  # A joined identifier counts through its words, which are terms too.
@@ -69,17 +82,32 @@ def matches(text: str, terms: Iterable[str]) -> list[Match]:
             end = at + len(letters)
             if unspaced or _starts_word(text, at):
                 end = end if unspaced else _end_of_word(text, end)
-                if unspaced or folded[at:end] == term or _term_of(text[at:end]) == term:
-                    found.append(Match(at, end, term))
+                is_term = unspaced or folded[at:end] == term or _term_of(text[at:end]) == term
+                if is_term and at not in found and not (end == at + 1 and _SIGN.match(text, end)):
+                    plain.append(Match(at, end, term))
                     left -= 1
             at = folded.find(letters, end)
-    return sorted(found)
+    return sorted([*found.values(), *plain])
+
+
+def _respelled(text: str, terms: Collection[str]) -> Iterator[Match]:
+    """Words whose terms do not start with their letters: `C++`, `Wrocław`, an Arabic noun with its article."""
+    patterns = [_SIGNED_WORD] if any(map(_SIGNED_TERM.search, terms)) else []
+    if not text.isascii() and _HAS_LETTER.search(text):
+        patterns.append(_RESPELLED_WORD)
+    seen = Counter[str]()
+    for word in (word for pattern in patterns for word in pattern.finditer(text, 0, _ANALYSED_CHARS)):
+        if (term := _term_of(word[0])) in terms and seen[term] < _MOST_MATCHES:
+            seen[term] += 1
+            yield Match(word.start(), word.end(), term)
 
 
 def _starts_word(text: str, at: int) -> bool:
     if at == 0:
         return True
     before, here = text[at - 1], text[at]
+    if here.isdigit() and _VERSION.match(text, at):
+        return True
     return not before.isalnum() or (here.isupper() and before.islower()) or is_unspaced(before) or is_unspaced(here)
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Literal, NamedTuple
 
-from fleetbrain.retrieval.analysis import STOP_WORDS, is_unspaced, phrase, spell, split_token, tokens
+from fleetbrain.retrieval.analysis import STOP_WORDS, VERSION, is_unspaced, phrase, spell, split_token, tokens
 
 Mode = Literal["hybrid", "keyword", "semantic"]
 DEFAULT_THRESHOLD = 0.5
@@ -39,8 +39,8 @@ class Query(NamedTuple):
         return self.words + self.spellings
 
 
-def parse_query(given: str, *, literal: bool = False, excluding: bool = True) -> Query:
-    """`literal` reads no operator. Without `excluding`, only phrases are operators."""
+def parse_query(given: str, *, literal: bool = False, excluding: bool = True, version: int = VERSION) -> Query:
+    """`literal` reads no operator. Without `excluding`, only phrases are operators. `version` is that of the terms."""
     text = given.translate(_CURLY_QUOTES).strip()
     if literal or text.count('"') % 2:
         text = text.replace('"', " ").strip()
@@ -50,36 +50,35 @@ def parse_query(given: str, *, literal: bool = False, excluding: bool = True) ->
     def take_exclusion(match: re.Match[str]) -> str:
         if literal or not excluding or not (match[1] and first_word and first_word.start() < match.start()):
             return match[0]
-        excluded[match[0].rstrip(".,;:?!)`'")] = phrase(match[1])
+        excluded[match[0].rstrip(".,;:?!)`'")] = phrase(match[1], version)
         return ""
 
     text = _EXCLUSION.sub(take_exclusion, text)
-    found = tokens(text)
-    words = _words(found, STOP_WORDS) or _words(found, frozenset())
-    spellings = Counter(term for token in found for term in _spellings(token) if term not in words)
+    found = tokens(text, version)
+    words = _words(found, STOP_WORDS, version) or _words(found, frozenset(), version)
+    spellings = Counter(term for token in found for term in _spellings(token, version) if term not in words)
     return Query(
         typed=given,
         text=" ".join(text.replace('"', " ").split()),
         words=tuple(words),
         spellings=tuple(spellings),
         repeats=(*words.values(), *spellings.values()),
-        identifiers=tuple(_exact(token) for token in found if _is_identifier(token, text)),
-        phrases=tuple(filter(None, map(phrase, _PHRASE.findall(text)))),
+        identifiers=tuple(_exact(token, version) for token in found if _is_identifier(token, text)),
+        phrases=tuple(filter(None, (phrase(each, version) for each in _PHRASE.findall(text)))),
         excluded=tuple(terms for terms in excluded.values() if terms),
         flags=tuple(flag for flag, terms in excluded.items() if terms),
     )
 
 
-def _words(found: list[str], stop_words: frozenset[str]) -> Counter[str]:
+def _words(found: list[str], stop_words: frozenset[str], version: int) -> Counter[str]:
     words: list[str] = []
     for token in found:
-        terms = spell(token)[0]
+        terms = spell(token, version)[0]
         if is_unspaced(token):
             words += terms
         else:
-            words += (
-                term for word, term in zip(split_token(token), terms, strict=True) if word.lower() not in stop_words
-            )
+            spelled = zip(split_token(token, version), terms, strict=True)
+            words += (term for word, term in spelled if word.lower() not in stop_words)
     return Counter(words)
 
 
@@ -88,11 +87,11 @@ def _is_identifier(token: str, text: str) -> bool:
     return bool(_IDENTIFIER.match(token) or (_CAPITALS.fullmatch(token) and not text.isupper()))
 
 
-def _spellings(token: str) -> list[str]:
+def _spellings(token: str, version: int) -> list[str]:
     # Single characters are indexed for one-character queries; as extras they would match nearly anything.
-    return [] if is_unspaced(token) else [term for term in spell(token)[1] if term not in STOP_WORDS]
+    return [] if is_unspaced(token) else [term for term in spell(token, version)[1] if term not in STOP_WORDS]
 
 
-def _exact(token: str) -> tuple[str, ...]:
-    terms, spellings = spell(token)
+def _exact(token: str, version: int) -> tuple[str, ...]:
+    terms, spellings = spell(token, version)
     return tuple(term for term in spellings if term.count("_") == 1) or terms

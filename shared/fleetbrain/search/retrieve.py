@@ -1,5 +1,6 @@
 """The first step of a query: parse it, embed it, fetch candidates from the index, and rank them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fleetbrain.core.filters import Filters, title_facet
@@ -56,6 +57,16 @@ def retrieve(
     if ENTRY_ID.fullmatch(named := query.typed.strip().lower()):
         ranked = [Ranked(named, 1.0, (0, 0)), *(each for each in ranked if each.entry_id != named)]
     return Ranking(ranked, weights(query, candidates), vector)
+
+
+def merged(rankings: Sequence[Ranking]) -> Ranking:
+    """Of one question, asked in several ways. Each entry has its best score."""
+    if len(rankings) == 1:
+        return rankings[0]
+    best: dict[str, Ranked] = {}
+    for each in sorted((each for ranking in rankings for each in ranking.ranked), key=lambda each: -each.score):
+        best.setdefault(each.entry_id, each)
+    return replace(rankings[0], ranked=list(best.values()))
 
 
 def _candidates(index: Index, query: Query, wanted: CandidateQuery) -> Candidates:

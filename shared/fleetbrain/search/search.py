@@ -12,12 +12,12 @@ from fleetbrain.core.ports import Floats, Index
 from fleetbrain.core.votes import with_renewals
 from fleetbrain.indexing.schedule import USUAL_BACKLOG
 from fleetbrain.results import Hit
-from fleetbrain.retrieval.analysis import phrase
+from fleetbrain.retrieval.analysis import FIRST_VERSION, VERSION, phrase
 from fleetbrain.retrieval.excerpts import excerpt
 from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode, Query, parse_query
 from fleetbrain.retrieval.ranking import Match, Ranked
 from fleetbrain.search.hits import hit
-from fleetbrain.search.retrieve import Ranking, retrieve
+from fleetbrain.search.retrieve import Ranking, merged, retrieve
 from fleetbrain.services import Services
 
 CANDIDATES = limits.RESULTS
@@ -59,16 +59,27 @@ def search(
     query, schedule = parse_query(text, literal=literal), services.schedule
     embedder = services.indexer.embedder() if mode != "keyword" and query.words else None
 
-    def ranking_for(query: Query) -> Ranking:
-        return retrieve(
-            services.index, embedder, query, filters, mode, threshold, max(CANDIDATES, offset + limit), timeout
+    versions = [VERSION] if services.index.renew_terms() else [VERSION, FIRST_VERSION]
+
+    def ranking_for(*, excluding: bool) -> Ranking:
+        """An index that still has the terms of release 1.0.0 is asked in those too, where they differ."""
+        queries = dict.fromkeys(parse_query(text, literal=literal, excluding=excluding, version=it) for it in versions)
+        excluded = tuple(dict.fromkeys(terms for each in queries for terms in each.excluded))
+        size = max(CANDIDATES, offset + limit)
+        return merged(
+            [
+                retrieve(
+                    services.index, embedder, it._replace(excluded=excluded), filters, mode, threshold, size, timeout
+                )
+                for it in queries
+            ]
         )
 
     def look() -> Found:
-        ranking = ranking_for(query)
+        ranking = ranking_for(excluding=True)
         ranked = ranking.ranked
         if query.excluded:  # The index knows no dashes, so it has also left out the entries that hold `-xzf` itself.
-            with_flags = ranking_for(parse_query(text, excluding=False)).ranked[:_FLAGGED]
+            with_flags = ranking_for(excluding=False).ranked[:_FLAGGED]
             ranked = _with_flagged(ranked, _load(services.index, with_flags, filters, _FLAGGED), query)
         return Found(_load(services.index, ranked[offset:], filters, limit), ranking.weights, ranking.vector)
 
@@ -100,8 +111,8 @@ def _with_flagged(ranked: list[Ranked], matches: list[Match], query: Query) -> l
         for entry, score, span in matches
         if any(_holds(entry, flag) for flag in query.flags) and not shut_out(entry, query)
     }
-    merged = [*flagged.values(), *(each for each in ranked if each.entry_id not in flagged)]
-    return sorted(merged, key=lambda each: -each.score)
+    both = [*flagged.values(), *(each for each in ranked if each.entry_id not in flagged)]
+    return sorted(both, key=lambda each: -each.score)
 
 
 def _holds(entry: Entry, flag: str) -> bool:

@@ -12,6 +12,7 @@ from fleetbrain.core.documents import amend
 from fleetbrain.core.errors import Unavailable
 from fleetbrain.core.formats import known_fields
 from fleetbrain.core.ports import Body, Store
+from fleetbrain.retrieval.analysis import FIRST_VERSION
 
 KEY = "followers"
 LEASE_SECONDS = 330
@@ -32,6 +33,11 @@ class Followers:
     reached: list[tuple[Body, float]] = field(default_factory=list)
     """Its latest positions and their times, oldest first. A search sees a write only some seconds later."""
     caught_up_at: float = 0
+    terms: int = FIRST_VERSION
+    """The version of analysis that all of OpenSearch's entries have."""
+    terms_renewed_to: str = ""
+    """Until that is today's, the last entry id whose terms have been looked at."""
+    terms_renewed_at: float = 0
     leases: dict[str, tuple[str, float]] = field(default_factory=dict)
 
     @property

@@ -34,6 +34,7 @@ class CloudIndex:
         self._copy = OwnCopy(cloud.feed, cloud.snapshots)
         self._tail = Tail(cloud.feed)
         self._asked_for_model = False
+        self._may_write = True
         self._of_this_call: ContextVar[list[Reader] | None] = ContextVar("reader", default=None)
 
     def model(self) -> str | None:
@@ -45,6 +46,19 @@ class CloudIndex:
 
     def chunking(self) -> int:
         return self._cloud.opensearch.chunking()
+
+    def renew_terms(self) -> bool:
+        cloud, reader = self._cloud, self.reader()
+        if isinstance(reader, CopyReader):
+            return reader.renew_terms()
+        # Without a queue there is no indexer, and a brain that is only read has no writer to do it either.
+        if not (cloud.upkeep.opensearch_shows_new_terms() or cloud.queue) and self._may_write:
+            try:
+                cloud.upkeep.renew_some_terms(patient=False)
+            except BrainError as error:
+                self._may_write = False
+                log.info("old terms are left to a writer to renew: %s", error)
+        return cloud.upkeep.opensearch_shows_new_terms()
 
     def replace(self, model: str, entries: Sequence[tuple[Entry, Sequence[Chunk]]]) -> None:
         """OpenSearch is not needed for this, and follows later."""

@@ -47,6 +47,7 @@ class CopyReader:
         self._copy = copy
         self._indexer = indexer
         self.load = copy.ledger.get_many
+        self.renew_terms = copy.index.renew_terms
         self.candidates = copy.index.candidates
         self.browse = copy.index.browse
         self.counts = copy.index.counts

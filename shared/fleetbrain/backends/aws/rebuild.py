@@ -11,6 +11,7 @@ from fleetbrain.backends.aws.upkeep import SHOWN_AFTER_SECONDS
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.ports import Chunk, Floats
 from fleetbrain.indexing.changes import Cursor
+from fleetbrain.retrieval import analysis
 
 if TYPE_CHECKING:
     from fleetbrain.backends.aws.backend import CloudBackend
@@ -44,5 +45,7 @@ class Rebuild:
         self._opensearch.activate()
         cursor, shown = Cursor(self._name, self._begun_at), time.time() - SHOWN_AFTER_SECONDS
         with self._cloud.followers.lease("opensearch", force=True):
-            self._cloud.followers.change(cursor=cursor.to_json(), reached=[(self._begun_at, shown)])
+            self._cloud.followers.change(
+                cursor=cursor.to_json(), reached=[(self._begun_at, shown)], terms=analysis.VERSION
+            )
         self._cloud.upkeep.after_write()

@@ -38,6 +38,9 @@ class CloudSchedule(Schedule):
             return Indexed(False, [f"stored, but searches will see it only once the indexer has: {error}"])
         return Indexed(False, [])
 
+    def _between_writes(self) -> None:
+        """Nothing: the indexer renews terms, or else writers and searches do."""
+
     def backlog(self) -> int:
         queue = self._cloud.queue
         return queue.backlog() if queue else 0

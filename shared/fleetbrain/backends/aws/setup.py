@@ -16,6 +16,7 @@ from fleetbrain.backends.aws.queue import SqsQueue
 from fleetbrain.backends.aws.store import S3Store
 from fleetbrain.core.errors import Invalid, Unavailable, shown
 from fleetbrain.core.ledger import ENTRIES
+from fleetbrain.retrieval import analysis
 from fleetbrain.retrieval.embedding import DEFAULT_MODEL
 
 _DEFAULT_DIMENSIONS = 384
@@ -46,8 +47,9 @@ def configure(
     queue_url = known.queue_url if known and queue_url is None else queue_url or None
     if queue_url:
         SqsQueue(clients, queue_url).backlog()  # With a mistyped one, writes would silently never be indexed.
+    is_empty = not next(store.keys(ENTRIES), None)
     with closing(Engine(clients, endpoint, auth)) as engine:
-        _prepare(engine, endpoint, live.name, None if next(store.keys(ENTRIES), None) else live.dimensions)
+        _prepare(engine, endpoint, live.name, live.dimensions if is_empty else None)
     store.put(KEY, asdict(Deployment(endpoint, auth, queue_url, live)), None)
 
     def edit(now: Deployment) -> Deployment:
@@ -56,6 +58,8 @@ def configure(
         return replace(now, endpoint=endpoint, auth=auth, queue_url=queue_url, live=replace(now.live, model=model))
 
     deployment = registry.change(edit)
+    if is_empty:
+        FollowersDocument(store).change(terms=analysis.VERSION)
     if search:
         FollowersDocument(store).change(search=search)
     return deployment

@@ -16,6 +16,7 @@ from fleetbrain.core.errors import Unavailable
 from fleetbrain.core.feed import Position
 from fleetbrain.core.ports import Store
 from fleetbrain.indexing.changes import Cursor
+from fleetbrain.retrieval import analysis
 
 PREFIX = "snapshots/"
 WHOLE = PREFIX + "whole"
@@ -30,6 +31,7 @@ class Described(NamedTuple):
     position: Position
     size: int
     written: float
+    terms: int
 
 
 class Snapshots:
@@ -42,7 +44,8 @@ class Snapshots:
         with self._unless_absent(key):
             found = self._clients.s3.head_object(Bucket=self._bucket, Key=key)
             generation, position = found["Metadata"]["generation"], json.loads(found["Metadata"]["position"])
-            return Described(generation, position, found["ContentLength"], found["LastModified"].timestamp())
+            terms = int(found["Metadata"].get("terms", analysis.FIRST_VERSION))
+            return Described(generation, position, found["ContentLength"], found["LastModified"].timestamp(), terms)
         return None
 
     def download(self, key: str, path: Path) -> bool:
@@ -59,6 +62,7 @@ class Snapshots:
 
     def upload(self, key: str, path: Path, cursor: Cursor) -> None:
         metadata = {"generation": cursor.generation, "position": json.dumps(cursor.position)}
+        metadata["terms"] = str(analysis.VERSION)
         with explained(f"s3://{self._bucket}/{key}"), path.open("rb") as file:
             self._clients.s3.put_object(Bucket=self._bucket, Key=key, Body=file, Metadata=metadata)
         if key == WHOLE:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,10 @@ from fleetbrain.backends.aws.snapshots import PARTIAL, WHOLE, Described, scratch
 from fleetbrain.backends.sqlite.copy import Copy
 from fleetbrain.core.feed import Position
 from fleetbrain.core.filters import Filters
-from fleetbrain.indexing.changes import Cursor, next_page
+from fleetbrain.core.ports import Body
+from fleetbrain.indexing.changes import PAGE_ENTRIES, Cursor, next_page
+from fleetbrain.indexing.fields import terms_of
+from fleetbrain.retrieval import analysis
 
 if TYPE_CHECKING:
     from fleetbrain.backends.aws.backend import CloudBackend
@@ -50,11 +54,17 @@ class Upkeep:
         """Returns False if there was no time to finish."""
         if self._followers.present().by_copy:
             return self._renew_snapshot(must_stop, patient)
+        if not self._cloud.queue:  # Then nothing runs on a schedule.
+            self.renew_some_terms(patient=patient)
         return self.follow(must_stop, patient=patient)
 
     def on_schedule(self, must_stop: MustStop = _never) -> bool:
         if not self.after_write(must_stop):
             return False
+        while self.renew_some_terms():
+            # Writes have waited for the lease meanwhile.
+            if not self.follow(must_stop) or must_stop():
+                return False
         state = self._followers.last()
         if state.by_copy:
             return not self._batch_is_due() or self.follow(must_stop)
@@ -87,6 +97,33 @@ class Upkeep:
                     if must_stop():
                         return False
         return True
+
+    def renew_some_terms(self, *, patient: bool = True) -> bool:
+        """Look at a page of entries, and write those again whose terms have changed since release 1.0.0.
+
+        False if there was nothing to do, or another is writing to OpenSearch.
+        """
+        if self._followers.last().terms >= analysis.VERSION:
+            return False
+        cloud = self._cloud
+        with self._followers.lease("opensearch") as lease:
+            if not lease or (state := self._followers.last()).terms >= analysis.VERSION:
+                return False
+            entry_ids = list(islice(cloud.indexer.ledger.ids(after=state.terms_renewed_to), PAGE_ENTRIES))
+            stored = (entry for entry in cloud.indexer.ledger.get_many(entry_ids) if not entry.deleted)
+            changed = [entry for entry in stored if terms_of(entry) != terms_of(entry, state.terms)]
+            chunks = cloud.feed.chunks(changed, cloud.indexer.embedder)
+            cloud.opensearch.write(list(zip(changed, chunks, strict=True)), patient=patient)
+            reached: Body = {"terms": analysis.VERSION, "terms_renewed_to": "", "terms_renewed_at": time.time()}
+            if len(entry_ids) == PAGE_ENTRIES:
+                reached = {"terms_renewed_to": entry_ids[-1]}
+            if not self._followers.change(lease, **reached):  # We may have written over what its new holder wrote.
+                cloud.feed.append([entry.entry_id for entry in changed])
+        return True
+
+    def opensearch_shows_new_terms(self) -> bool:
+        state = self._followers.last()
+        return state.terms >= analysis.VERSION and state.terms_renewed_at <= time.time() - SHOWN_AFTER_SECONDS
 
     def _batch_is_due(self) -> bool:
         """While copies answer, OpenSearch is woken once a day. A purge does not wait that long, and neither does more
@@ -147,6 +184,8 @@ class Upkeep:
         cloud = self._cloud
         if not snapshot or snapshot.generation != cloud.store.registry.present().live.name:
             return True
+        if snapshot.terms < analysis.VERSION:
+            return True
         head = cloud.feed.head()
         if head["purges"] != snapshot.position["purges"] or not cloud.feed.has(snapshot.position):
             return True
@@ -165,8 +204,9 @@ class Upkeep:
                 cursor = copy.cursor
                 page = next_page(self._cloud.feed, self._cloud.indexer, cursor)
                 copy.apply(page, cursor)
-                if not page.more or must_stop() or path.stat().st_size > MOST_BYTES:
-                    return page.cursor, copy.chunks(), not page.more
+                whole = not page.more and copy.index.renew_terms()
+                if whole or must_stop() or path.stat().st_size > MOST_BYTES:
+                    return page.cursor, copy.chunks(), whole
 
     def _change_over(self, chunks: int, must_stop: MustStop, patient: bool) -> bool:
         """Copies go on answering until OpenSearch has caught up, and shows it."""

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from fleetbrain.backends.sqlite.schema import APPLICATION_ID, MIGRATIONS
 from fleetbrain.core.errors import BrainError, Forbidden, Invalid, NoBrain, Unavailable
@@ -42,6 +42,18 @@ class Database:
     def write(self) -> Iterator[sqlite3.Connection]:
         with self._writer, self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
+
+    def is_free(self) -> bool:
+        """Whether a write could begin at once. For work that a reader does on the side."""
+        with suppress(BrainError), self._borrowed() as connection:
+            connection.execute("PRAGMA busy_timeout = 0")
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+                return True
+            finally:
+                connection.rollback()
+                connection.execute(f"PRAGMA busy_timeout = {int(_BUSY_SECONDS * 1000)}")
+        return False
 
     def vacuum(self) -> None:
         """Rewrite the file and empty its log, so that no byte of deleted data is left in either."""

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from fleetbrain.backends.sqlite.database import Database
 from fleetbrain.backends.sqlite.filter_sql import where
 from fleetbrain.backends.sqlite.keyword_writer import LIVE_GENERATION, write_keywords
+from fleetbrain.backends.sqlite.renewal import renew_terms
 from fleetbrain.backends.sqlite.schema import INDEX_TABLES
 from fleetbrain.backends.sqlite.store import SqliteStore
 from fleetbrain.core.entry import Entry
@@ -42,6 +43,9 @@ class SqliteIndex:
 
     def chunking(self) -> int:
         return int(str(self._meta().get("chunking", chunking.VERSION)))
+
+    def renew_terms(self) -> bool:
+        return renew_terms(self._database)
 
     def replace(self, model: str, entries: Sequence[tuple[Entry, Sequence[Chunk]]]) -> None:
         with self._database.write() as db:
@@ -148,7 +152,7 @@ class SqliteIndex:
 
     def activate(self) -> None:
         with self._database.write() as db:
-            db.execute("DELETE FROM meta")
+            db.execute("DELETE FROM meta WHERE name NOT GLOB 'terms_*'")
             db.executemany("INSERT INTO meta VALUES (?, ?)", (self._staged or {}).items())
             db.execute(f"DELETE FROM vectors WHERE generation != {self._generation}")
             db.execute("DELETE FROM pending")

@@ -2,6 +2,7 @@
 
 import sqlite3
 
+from fleetbrain.backends.sqlite.term_version import note_checked
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.limits import dump_json
 from fleetbrain.core.times import to_epoch
@@ -20,6 +21,7 @@ def write_keywords(db: sqlite3.Connection, entry: Entry, fields: IndexedFields) 
     columns |= {"active_until": entry.active_until} | ({} if entry.deleted else _columns(entry, fields))
     names, marks = ", ".join(columns), ", ".join("?" * len(columns))
     row = db.execute(f"INSERT INTO cards ({names}) VALUES ({marks})", list(columns.values())).lastrowid
+    note_checked(db, row)
     if entry.deleted:
         db.execute("DELETE FROM vectors WHERE entry_id = ?", (entry_id,))
         return
