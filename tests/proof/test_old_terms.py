@@ -20,14 +20,20 @@ from tests.proof.release_1_0.release import released
 from tests.proof.test_release_1_0 import needs_history
 
 NOTES = {
-    "a.md": "The engine is written in C++.",
-    "b.md": "Oranges hold vitamin C.",
-    "c.md": "The cluster runs v1.27.3 in Wrocław.",
-    "d.md": "Мы отложили миграцию.",
-    "e.md": "Nothing here is spelled in another way.",
+    "engine.md": "The engine is written in C++.",
+    "fruit.md": "Oranges hold vitamin C.",
+    "cluster.md": "The cluster runs v1.27.3 in Wrocław.",
+    "delay.md": "Мы отложили миграцию.",
+    "plain.md": "Nothing here is spelled in another way.",
 }
-AS_RELEASED = {"C++": "a.md", "v1.27.3": "c.md", "Wrocław": "c.md", '"отложили миграцию"': "d.md", "spelled": "e.md"}
-RENEWED = {"C++": "a.md", "C": "b.md", "1.27": "c.md", "wroclaw": "c.md", "миграция": "d.md"}
+AS_RELEASED = {
+    "C++": "engine.md",
+    "v1.27.3": "cluster.md",
+    "Wrocław": "cluster.md",
+    '"отложили миграцию"': "delay.md",
+    "spelled": "plain.md",
+}
+RENEWED = {"C++": "engine.md", "C": "fruit.md", "1.27": "cluster.md", "wroclaw": "cluster.md", "миграция": "delay.md"}
 
 
 def found(brain, query):
@@ -68,7 +74,9 @@ def test_its_file(embedded_backend, path, notes, model, monkeypatch):
         writer.execute("BEGIN IMMEDIATE")  # A search waits for no writer, so nothing is renewed yet.
         assert finds_what_the_release_found(brain)
         assert found(brain, "wroclaw") == []
-        assert [row["id"] for row in run_json("search", path, "Wrocław", program="search-tool")["results"]] == ["c.md"]
+        assert [row["id"] for row in run_json("search", path, "Wrocław", program="search-tool")["results"]] == [
+            "cluster.md"
+        ]
 
     monkeypatch.setattr("fleetbrain.backends.sqlite.renewal._ROWS_IN_A_STEP", 1)
     steps = 0
@@ -85,8 +93,8 @@ def test_its_file(embedded_backend, path, notes, model, monkeypatch):
     )
 
     # The release can still write to the file, and what it writes is renewed by the next search.
-    released("-m", "fleetbrain", "index", write_files(notes, {"f.md": "An office in Łódź."}), "--brain", path)
-    assert found(brain, "lodz") == ["f.md"]
+    released("-m", "fleetbrain", "index", write_files(notes, {"office.md": "An office in Łódź."}), "--brain", path)
+    assert found(brain, "lodz") == ["office.md"]
 
 
 @needs_history
@@ -108,7 +116,7 @@ def test_its_opensearch(renewer, clients, bucket, serverless, notes, model, monk
                 handle_message(services, UPKEEP, lambda: 0)  # With no time left, it does one page.
         assert turns == (3 if renewer == "the indexer" else 1)
         assert (is_renewed(brain), check(services).ok) == (True, True)
-        assert brain.search_brain("citrus fruit", mode="semantic")[0].id == "b.md"
+        assert brain.search_brain("citrus fruit", mode="semantic")[0].id == "fruit.md"
         assert services.index.counts(Filters()).chunks == len(NOTES)
 
 

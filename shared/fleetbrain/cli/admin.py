@@ -125,6 +125,11 @@ def _undone(report: UndoReport) -> str:
 @click.option("--categories", metavar="NAMES", help="Categories beyond the built-in ones, comma-separated.")
 @click.option("--mask-secrets/--no-mask-secrets", default=None, help="Mask keys and tokens in what agents store.")
 @click.option("--record-gaps/--no-record-gaps", default=None, help="Count the questions that find nothing.")
+@click.option(
+    "--auto-classify/--no-auto-classify",
+    default=None,
+    help="Give a fragment without a category or tags those that its neighbours agree on.",
+)
 @click.option("--edge-cosine", type=click.FloatRange(0, 1), help="The least resemblance that makes a semantic edge.")
 @click.option("--edges-per-note", type=click.IntRange(0, 50), help="The most semantic edges from one note.")
 @command

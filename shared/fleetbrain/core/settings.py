@@ -17,6 +17,7 @@ class Settings:
     """In addition to the built-in ones."""
     mask_secrets: bool = True
     record_gaps: bool = True
+    auto_classify: bool = False
     edge_cosine: float = 0.65
     edges_per_note: int = 5
 

@@ -9,7 +9,7 @@ from fleetbrain.core.entry import Caller, Entry
 from fleetbrain.core.errors import Conflict, Forbidden, Invalid, NotFound, shown
 from fleetbrain.core.limits import SLOW_CHARS
 from fleetbrain.core.times import now
-from fleetbrain.entries.ingest import question_of
+from fleetbrain.entries.ingest import question_of, with_entities
 from fleetbrain.entries.normalize import Normalizer, outlined
 from fleetbrain.entries.purge import purge as purge_entry
 from fleetbrain.entries.read import require_history, whole
@@ -52,6 +52,8 @@ def update(
         derived = present.title == normalize.title(None, present.content)
         title = normalize.title(changes.get("title"), content) if "title" in changes or derived else present.title
         edited = replace(present, title=title, content=content, **fields)
+        if (title, content) != (present.title, present.content):
+            edited = with_entities(edited)
         return present if edited == present else outlined(replace(edited, updated_at=now()))
 
     before, entry = services.ledger.change(entry_id, caller, edit)

@@ -6,14 +6,16 @@ from typing import Any
 
 from fleetbrain import results
 from fleetbrain.core.entry import Caller, Entry
-from fleetbrain.core.errors import Conflict, Invalid, shown
+from fleetbrain.core.errors import BrainError, Conflict, Invalid, shown
 from fleetbrain.core.identity import fragment_identity
 from fleetbrain.core.ledger import Change, Ledger
 from fleetbrain.core.limits import SLOW_CHARS
 from fleetbrain.entries import duplicates
+from fleetbrain.entries.classify import agreed_labels
 from fleetbrain.entries.inherit import from_predecessor, library_asked_in
 from fleetbrain.entries.normalize import Normalizer, outlined
 from fleetbrain.entries.succession import check_succession, finish_succession
+from fleetbrain.retrieval.judge.entities import entities_of
 from fleetbrain.search import claims
 from fleetbrain.search.questions import question_key
 from fleetbrain.search.similar import neighbours
@@ -51,7 +53,8 @@ def text_of(content: str | None, path: str | None, input_type: str) -> str:
 
 
 def ingest(services: Services, caller: Caller, fragment: Fragment) -> results.Ingested:
-    ledger, normalize = services.ledger, Normalizer(services.settings)
+    ledger, settings = services.ledger, services.settings
+    normalize = Normalizer(settings)
     new = _drafted(fragment, normalize)
     services.store.create()
     question = question_of(services, fragment.answers, normalize)
@@ -70,7 +73,11 @@ def ingest(services: Services, caller: Caller, fragment: Fragment) -> results.In
         new = _drafted(replace(fragment, **omitted), normalize)
     if caller.access and not new.library:
         new = _drafted(replace(fragment, **omitted | {"library": caller.access.libraries[0]}), normalize)
-    new = _with_questions(replace(new, supersedes=fragment.supersedes or None), questions)
+    new = with_entities(_with_questions(replace(new, supersedes=fragment.supersedes or None), questions))
+    remarks: list[str] = []
+    has_category = bool(fragment.category or omitted.get("category"))
+    if settings.auto_classify and not (has_category and new.tags):
+        new, remarks = _classified(services, new, has_category)
 
     with services.store.batch() if new.supersedes else nullcontext():
         change = _store(ledger, caller, new)
@@ -84,6 +91,7 @@ def ingest(services: Services, caller: Caller, fragment: Fragment) -> results.In
         earlier = claims.answer(services.store, question, entry, caller)
     if change.before.version:
         _warn_of_duplicate(ledger, change, new, fragment, normalize)
+        remarks = []  # It keeps the labels that it had.
     vectorized, warnings = services.schedule.index_after_write(touched, slow=len(entry.content) > SLOW_CHARS)
     near = neighbours(services, entry, new.content, vectorized=vectorized, earlier=ledger.get_many(earlier))
     return results.Ingested(
@@ -96,8 +104,32 @@ def ingest(services: Services, caller: Caller, fragment: Fragment) -> results.In
         active=None if entry.active and not duplicates.edited(entry, new) else False,
         similar=near.similar,
         conflicts=near.conflicts,
-        warnings=normalize.warnings + warnings,
+        warnings=normalize.warnings + remarks + warnings,
     )
+
+
+def with_entities(entry: Entry) -> Entry:
+    """Where a note's front matter would have them. Release 1.0.0 reads them there, and a filter finds them."""
+    others = {name: value for name, value in entry.metadata.items() if name != "entities"}
+    # A title that is cut from the text may end in half a name.
+    entities = entities_of(entry.content, "" if entry.title.rstrip("….") in entry.content else entry.title)
+    return replace(entry, metadata=others | ({"entities": entities} if entities else {}))
+
+
+def _classified(services: Services, new: Entry, has_category: bool) -> tuple[Entry, list[str]]:
+    """The entry, and what to tell its author. A write never fails for this."""
+    try:
+        labels = agreed_labels(services, new)
+    except BrainError as error:
+        return new, [f"it was not classified: {error}"]
+    taken = []
+    if labels.category and labels.category != new.category and not has_category:
+        new = outlined(replace(new, category=labels.category))
+        taken.append(f"the category {new.category}")
+    if labels.tags and not new.tags:
+        new = replace(new, tags=tuple(labels.tags))
+        taken.append(f"the tags {', '.join(new.tags)}")
+    return new, [f"it took {' and '.join(taken)} from similar entries; update_entry changes that"] if taken else []
 
 
 def _omits(fragment: Fragment, name: str) -> bool:

@@ -39,6 +39,8 @@ def whole(
     if offset > len(entry.content):
         raise Invalid(f"offset {shown(offset)} is past the end of the text, which has {len(entry.content)} characters")
     entities = entry.metadata.get("entities") or ""
+    # A fragment's were found in its text, and are no front matter.
+    metadata = {name: value for name, value in entry.metadata.items() if entry.collection or name != "entities"}
     frame = results.Entry(
         entry_id=entry.entry_id,
         title=entry.title,
@@ -61,7 +63,7 @@ def whole(
         source_url=entry.source_url,
         collection=entry.collection,
         id=entry.id,
-        metadata=entry.metadata or None,
+        metadata=metadata or None,
         answers=list(entry.questions) or None,
         supersedes=entry.supersedes,
         superseded_by=entry.superseded_by,

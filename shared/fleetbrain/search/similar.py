@@ -50,6 +50,19 @@ def neighbours(
     return Neighbours(similar, [_named(each) for each in conflicting] or None)
 
 
+def nearest_entries(services: Services, content: str, filters: Filters, most: int, least_cosine: float) -> list[Entry]:
+    """For a text that is not stored yet. There are none for one that the model cannot read."""
+    embedder, text = services.indexer.embedder(), content[:_SIMILAR_CHARS]
+    if not is_legible(embedder, text):
+        return []
+    vector = embedder.embed([text])[0]
+    wanted = CandidateQuery(filters, most, vector=vector, model=embedder.name, timeout=_SIMILAR_SECONDS)
+    found = services.index.candidates(wanted)
+    cosines = calibrate(embedder)(found.cosine)
+    near = [found.entry_ids[at] for at in np.argsort(-cosines)[:most] if cosines[at] >= least_cosine]
+    return [entry for entry in services.ledger.get_many(near) if filters.admits(entry)]
+
+
 def _nearest(services: Services, embedder: Embedder, entry: Entry, content: str, vectorized: bool) -> dict[str, float]:
     """The cosines of the other entries, the highest first. Text that the model cannot read is matched by its words."""
     is_fact, size = len(content) <= FACT_CHARS, _COMPARED_ENTRIES + 1
