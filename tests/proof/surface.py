@@ -30,6 +30,8 @@ def widens(new, old):
         return all("=" in each for each in new[len(old) + 1 :].split(", "))
     if choices := re.search(r"enum:\[[^\]]*(?=\])", old):
         new = re.sub(re.escape(choices[0]) + r",[^\]]*", lambda _: choices[0], new)
+    if old.startswith("mcp "):  # MCP now names one type of several. `test_mcp_clients.py` sends the others.
+        old = re.sub(r"type:\[(\w+),[\w,]+\]", r"type:\1", old)
     length = re.compile(r"(?<=maxLength:)\d+")
     lengths = zip(length.findall(new), length.findall(old), strict=False)
     return length.sub("", new) == length.sub("", old) and all(int(now) >= int(then) for now, then in lengths)

@@ -22,6 +22,7 @@ from fleetbrain.replication import follower, pages
 from fleetbrain.replication.outbox import Outbox
 from fleetbrain.replication.replica import Replica
 from fleetbrain.retrieval.calibration import calibrate
+from fleetbrain.search.similar import Neighbours
 from fleetbrain.server.routes import create_app
 from fleetbrain.services import Services
 from tests.fakes import FakeEmbedder
@@ -228,7 +229,7 @@ def test_it_starts_again_when_the_file_behind_the_server_is_put_back(home, lapto
         home.ingest_fragment("Walrus xyzzy after the backup.")
         assert laptop.pull().entries == 2
         backup.backup(live)
-    with mock.patch("fleetbrain.entries.ingest.neighbours", return_value=None):
+    with mock.patch("fleetbrain.entries.ingest.neighbours", return_value=Neighbours(None, None)):
         new = [home.ingest_fragment(f"Walrus {number} after the restore.").entry_id for number in range(3)]
     with laptop.open() as brain:
         assert (set(ids(brain.search_brain("walrus"))), laptop.holds("xyzz")) == ({kept, *new}, False)

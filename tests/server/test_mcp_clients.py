@@ -159,6 +159,18 @@ def test_a_null_still_clears_a_field_and_beside_an_append_says_so(call, entry_id
     assert "cleared title, tags, which version 3 still has" in warning
 
 
+def test_the_types_that_are_no_longer_listed_are_still_taken(call, entry_id, local, tmp_path):
+    index(local, write_files(tmp_path, {"faq.jsonl": '{"id": 5, "body": "Five."}'}) / "faq.jsonl")
+    assert {call("get_entry", collection="faq", id=name)["content"] for name in (5, 5.0, "5")} == {"Five."}
+    fields = dict.fromkeys(("subcategory", "lifecycle", "source_url", "answers", "tags", "title"), "a, b")
+    fields |= {"expires_at": "9d", "review_after": "9d", "category": "media"}
+    assert call("update_entry", entry_id=entry_id, **fields)["tags"] == "a,b"
+    assert [hit["entry_id"] for hit in call("get_recent", tags="a, b")] == [entry_id]
+    cleared = call("update_entry", entry_id=entry_id, if_version=None, idempotency_key=None, **dict.fromkeys(fields))
+    left = {name: cleared[name] for name in fields if cleared.get(name)}
+    assert left == {"title": TEXT, "category": "knowledge"}
+
+
 def test_the_word_null_can_be_searched_for(call):
     entry_id = call("ingest_fragment", content="The field is null.")["entry_id"]
     assert [hit["entry_id"] for hit in call("search_brain", query="null")] == [entry_id]

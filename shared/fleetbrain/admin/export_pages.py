@@ -32,6 +32,8 @@ def export_page(services: Services, caller: Caller, request: ExportRequest) -> B
     if not request.after:
         stored, _ = services.store.get(settings.KEY) or ({}, None)
         page["settings"] = asdict(services.settings) | stored
+        if not page["settings"]["auto_classify"]:  # What release 1.0.0 exported then comes out as it went in.
+            del page["settings"]["auto_classify"]
         page["collections"] = sorted(scan(services.store, collections.PREFIX), key=lambda each: each["name"])
     ledger, (after, _, number) = services.ledger, request.after.partition("/")
     entry_ids = list(islice(ledger.ids(after), _SCANNED))

@@ -4,7 +4,6 @@
 """
 
 import re
-import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 

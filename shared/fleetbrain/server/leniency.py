@@ -22,6 +22,8 @@ def as_meant(tool: Tool, sent: Arguments) -> Arguments:
     types = {name: field["type"] for name, field in schema["properties"].items()}
     optional = types.keys() - schema.get("required", ())
     unused = {name for name in given.keys() & optional if given[name] in _BLANKS}
+    if isinstance(given.get("id"), float):  # Listed as a text, but a record's may be a number.
+        types["id"] = "integer"
     if tool.name == "update_entry":
         unused -= _meant_blanks(given, unused)
     return {name: _as_type(value, types.get(name)) for name, value in given.items() if name not in unused}
