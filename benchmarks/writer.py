@@ -5,11 +5,13 @@ from threading import Barrier
 from unittest import mock
 
 from fleetbrain import Brain
+from fleetbrain.search.similar import Neighbours
 
 
 def timed_write(bucket: str, number: int, together: Barrier) -> tuple[float, str, bool]:
     """Its seconds, the entry's id, and whether it warned. The look for similar entries is left out: it only reads."""
-    with Brain.open(f"s3://{bucket}") as brain, mock.patch("fleetbrain.entries.ingest.similar", return_value=None):
+    unlooked = mock.patch("fleetbrain.entries.ingest.neighbours", return_value=Neighbours(None, None))
+    with Brain.open(f"s3://{bucket}") as brain, unlooked:
         brain._services.feed.head()
         together.wait()
         started = time.perf_counter()

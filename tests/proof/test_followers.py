@@ -14,6 +14,7 @@ from fleetbrain.backends.aws import feed, upkeep
 from fleetbrain.backends.aws.backend import CloudBackend
 from fleetbrain.brain import Brain
 from fleetbrain.replication.replica import Replica
+from fleetbrain.search.similar import Neighbours
 from fleetbrain.server.queue_worker import UPKEEP, handle_message
 from fleetbrain.services import Services
 from tests.helpers import OPERATOR, agent
@@ -33,7 +34,7 @@ def test_every_follower_sees_what_was_acknowledged_and_ends_equal_to_the_record(
         (feed, "_PATIENCE_SECONDS", 600),
     ]:
         monkeypatch.setattr(module, name, value)
-    monkeypatch.setattr("fleetbrain.entries.ingest.similar", lambda *_, **__: None)
+    monkeypatch.setattr("fleetbrain.entries.ingest.neighbours", lambda *_, **__: Neighbours(None, None))
     monkeypatch.setattr("fleetbrain.backends.aws.own_copy._CATCH_UP_SECONDS", 600)
     cloud, chance = queued.services.backend, random.Random(seed)
     cloud.followers.change(search=search)

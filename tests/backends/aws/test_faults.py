@@ -12,6 +12,7 @@ from fleetbrain import Brain, NotFound, Unavailable
 from fleetbrain.admin.check import check
 from fleetbrain.core.entry import Caller
 from fleetbrain.core.parallel import in_parallel
+from fleetbrain.search.similar import Neighbours
 from fleetbrain.services import Services
 from tests.helpers import ids
 from tests.stack.faults import Killed
@@ -61,7 +62,9 @@ def test_a_fault_at_each_call_of_a_search_is_never_an_empty_result(queued, fault
 
 @KINDS
 def test_a_fault_at_each_call_of_a_correction_leaves_both_entries_right(queued, faults, kind, monkeypatch):
-    monkeypatch.setattr("fleetbrain.entries.ingest.similar", lambda *_, **__: None)  # It only reads.
+    monkeypatch.setattr(
+        "fleetbrain.entries.ingest.neighbours", lambda *_, **__: Neighbours(None, None)
+    )  # It only reads.
     wrong = {}
 
     def correct(nth):
@@ -172,7 +175,7 @@ def test_without_a_queue_a_write_needs_no_opensearch(cloud_backend, fake, server
 
 
 def test_without_a_queue_the_next_search_indexes_what_a_dead_writer_stored(cloud_backend, fake, faults, monkeypatch):
-    monkeypatch.setattr("fleetbrain.entries.ingest.similar", lambda *_, **__: None)
+    monkeypatch.setattr("fleetbrain.entries.ingest.neighbours", lambda *_, **__: Neighbours(None, None))
     services = Services(cloud_backend, lambda _: fake)
     brain = Brain(services, Caller("ada", "ship"))
     for nth in range(1, 13):

@@ -19,6 +19,7 @@ from fleetbrain.core import deadline
 from fleetbrain.core.documents import amend
 from fleetbrain.core.filters import Filters
 from fleetbrain.core.parallel import in_parallel
+from fleetbrain.search.similar import Neighbours
 from fleetbrain.server.queue_worker import UPKEEP
 from fleetbrain.services import Services
 from tests.fakes import FakeEmbedder
@@ -279,7 +280,7 @@ def test_opensearch_answers_with_what_it_does_not_show_yet(queued, function, ser
 def test_counts_of_common_terms_are_kept_in_a_large_index(cloud_backend, fake, serverless, monkeypatch):
     monkeypatch.setattr(statistics, "LARGE", 3)
     monkeypatch.setattr(statistics, "_COMMON", 3)
-    monkeypatch.setattr("fleetbrain.entries.ingest.similar", lambda *_, **__: None)
+    monkeypatch.setattr("fleetbrain.entries.ingest.neighbours", lambda *_, **__: Neighbours(None, None))
     brain = agent(Services(cloud_backend, lambda _: fake), "ada")
     for text in ("walrus", "walrus otter", "walrus heron"):
         brain.ingest_fragment(text)

@@ -112,8 +112,8 @@ def test_only_a_search_waits_for_a_sleeping_collection(queued, serverless, monke
     serverless.sleep()
     stored = queued.brain.ingest_fragment("Pelicans dive.")
     assert stored.similar is None
+    queued.brain.update_entry(stored.entry_id, append="Often.")  # It too looks for conflicts, and does not wait.
     asked = len(serverless.requests)
-    queued.brain.update_entry(stored.entry_id, append="Often.")
     assert queued.brain.get_entry(stored.entry_id).content == "Pelicans dive.\nOften."
     queued.brain.delete_entry(stored.entry_id, purge=True)
     assert len(serverless.requests) == asked
