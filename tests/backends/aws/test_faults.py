@@ -62,6 +62,7 @@ def test_a_fault_at_each_call_of_a_search_is_never_an_empty_result(queued, fault
 
 @KINDS
 def test_a_fault_at_each_call_of_a_correction_leaves_both_entries_right(queued, faults, kind, monkeypatch):
+    # It only reads.
     monkeypatch.setattr(
         "fleetbrain.entries.ingest.neighbours", lambda *_, **__: Neighbours(None, None)
     )  # It only reads.
