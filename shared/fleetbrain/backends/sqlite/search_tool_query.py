@@ -28,7 +28,7 @@ def look_up(database: Database, query: str, limit: int) -> list[dict[str, object
             scores.setdefault(entry_id, -score)
         record = "SELECT body FROM documents WHERE key = 'entries/' || ?"
         best = [(scores[name], db.execute(record, (name,)).fetchone()[0]) for name in list(scores)[:limit]]
-    words = _telling(_words(query))
+    words = _telling([*_words(query), *_words(query, FIRST_VERSION)])  # The text has `Wrocław` as it is typed.
     return [_row(score, body, words) for score, body in best]
 
 
