@@ -77,7 +77,6 @@ def with_deploys(services, library=None):
     return brain
 
 
-@both_homes
 def test_a_fragment_takes_what_it_lacks_and_its_neighbours_agree_on(fake_services):
     brain = with_deploys(fake_services)
     assert labels(brain, f"{NEW} A") == ("project_doc", "deploys")

@@ -10,6 +10,7 @@ from fleetbrain.backends.aws.backend import CloudBackend
 from fleetbrain.backends.aws.setup import configure
 from fleetbrain.backends.sqlite.copy import Copy
 from fleetbrain.core.filters import Filters
+from fleetbrain.core.settings import Settings
 from fleetbrain.indexing import fields
 from fleetbrain.retrieval.analysis import FIRST_VERSION, VERSION
 from fleetbrain.server.queue_worker import UPKEEP, handle_message
@@ -70,6 +71,7 @@ def writing_old_terms(monkeypatch):
 def test_its_file(embedded_backend, path, notes, model, monkeypatch):
     released("-m", "fleetbrain", "index", notes, "--brain", path)
     brain = agent(services := Services(embedded_backend, lambda _: model), "ada")
+    Settings.change(services.store, {"record_gaps": False})  # Recording one would wait for the writer below.
     with closing(sqlite3.connect(path)) as writer:
         writer.execute("BEGIN IMMEDIATE")  # A search waits for no writer, so nothing is renewed yet.
         assert finds_what_the_release_found(brain)

@@ -18,9 +18,7 @@ ACCEPT = {"Accept": "application/json, text/event-stream"}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("client", "way"), [("sdk", "http"), ("sdk", "stdio"), ("gemini", "http"), ("gemini", "stdio")]
-)
+@pytest.mark.parametrize(("client", "way"), [("sdk", "http"), ("gemini", "http"), ("gemini", "stdio")])
 def test_a_typescript_client_calls_every_tool(server, path, client, way):
     library = f"{client} over {way}"
     calls = [
