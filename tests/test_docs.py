@@ -19,7 +19,7 @@ from fleetbrain.sync.directus.config import load_config
 from fleetbrain.tools import TOOLS
 from tests.helpers import BIN, ROOT, run_json
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

@@ -46,7 +46,7 @@ if TYPE_CHECKING:
         Version,
     )
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = [
     "Accepted",
     "Answer",
