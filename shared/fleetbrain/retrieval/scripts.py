@@ -24,6 +24,8 @@ _LANGUAGES = {
     "DEVANAGARI": "hindi",
     "TAMIL": "tamil",
 }
+_BEFORE_SMALL_DIGITS = "(?<=[0-9])(?=[⁰¹²³⁴-⁹₀-₉¼-¾⅐-⅞])"
+"""Or `10⁶` would be 106, and `1½` would begin with 11."""
 _ARABIC_ARTICLE = "^(?:[وف]?(?:[بك]?ال|لل))+(?=...)"
 
 
@@ -33,7 +35,7 @@ def without_accents(text: str) -> str:
 
 def plain(text: str) -> str:
     """As on a keyboard without the extra letters: `Wrocław` is `Wroclaw`."""
-    text = unicodedata.normalize("NFKD", text)
+    text = unicodedata.normalize("NFKD", re.sub(_BEFORE_SMALL_DIGITS, " ", text))
     for apart, letter in _SHORT_I.items():
         text = text.replace(apart, letter)
     text = re.sub(f"[{_ACCENTS}{_POINTS}]", "", text)
