@@ -182,7 +182,8 @@ def test_a_route_refuses_a_missing_wrong_or_revoked_key(box, post, path):
 @pytest.mark.parametrize("tool", [name for name, tool in TOOLS.items() if tool.scope == "write"])
 def test_a_read_key_cannot_write(box, post, tool):
     assert post(f"/v1/{tool}", {}, box.keys["read"])["statusCode"] == 403
-    assert "forbidden" in post("/mcp", mcp_call(tool), box.keys["read"])["body"]
+    refusal = "there is no tool" if TOOLS[tool].operator else "forbidden"
+    assert refusal in post("/mcp", mcp_call(tool), box.keys["read"])["body"]
 
 
 def test_a_write_key_cannot_purge(box, post):
