@@ -8,7 +8,10 @@ UV := $(BIN)/uv
 # One worker more than CI has cores, since the cloud tests spend much of their time waiting.
 PYTEST := $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test quick lint lock deploy smoke local-cloud
+# Many images set this, and then each of the tests' processes compiles the whole package anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test services quick lint lock deploy smoke local-cloud
 
 # Through the environment, unexpanded, so that a question stays text whatever it holds.
 demo: export DEMO_NOTES := $(value NOTES)
@@ -17,8 +20,14 @@ unexport NOTES Q
 demo: .venv/installed
 	@$(BIN)/fleetbrain search --in "$$DEMO_NOTES" --limit 3 -- "$$DEMO_QUESTION"
 
-test: lint
+# mypy keeps one core busy, and the services install on the other.
+test: .venv/installed-dev
+	@$(MAKE) --no-print-directory -j 2 lint services
 	$(PYTEST)
+
+# If this fails, the tests that need a service say why.
+services: .venv/installed-dev
+	@$(BIN)/python -m tests.stack.install > /dev/null || true
 
 quick: lint
 	$(PYTEST) -m "not slow"

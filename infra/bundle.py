@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import uv
+from filelock import FileLock
 
 from fleetbrain import environment
 from fleetbrain.core.errors import TooLarge, Unavailable
@@ -86,8 +87,10 @@ def build() -> Path:
         _append(archive, folder, compiler)
 
     kind = "compiled" if compiler else "plain"
-    base = _cached(f"{kind}-dependencies", base_id, add_dependencies)
-    return _cached(f"{kind}-bundle", base_id + own_id, add_own_code)
+    _CACHE.mkdir(parents=True, exist_ok=True)
+    with FileLock(_CACHE / "lock"):  # A second build waits for the first, and takes its zip.
+        base = _cached(f"{kind}-dependencies", base_id, add_dependencies)
+        return _cached(f"{kind}-bundle", base_id + own_id, add_own_code)
 
 
 def check_size(archive: Path) -> int:
@@ -104,7 +107,6 @@ def check_size(archive: Path) -> int:
 def _cached(name: str, version: str, make: Callable[[Path, Path], None]) -> Path:
     archive = _CACHE / f"{name}-{version}.zip"
     if not archive.exists():
-        _CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=_CACHE) as scratch:
             make(draft := Path(scratch, "draft.zip"), Path(scratch, "files"))
             for outdated in set(_CACHE.glob(f"{name}-*.zip")) - {archive}:

@@ -26,6 +26,7 @@ for _name in [name for name in os.environ if name.startswith(("FLEETBRAIN_", "SP
     if not _name.startswith("FLEETBRAIN_TEST_"):
         del os.environ[_name]
 os.environ["FLEETBRAIN_MODEL_CACHE"] = str(MODEL_CACHE)
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads spin, and the workers have no core to spare.
 
 
 def pytest_addoption(parser):

@@ -13,11 +13,14 @@ from benchmarks.metrics import auroc, ndcg
 from tests.helpers import ROOT, write_files
 
 WITHOUT_PEERS = """
-import runpy, sys
+import contextlib, runpy, sys
 from unittest.mock import MagicMock
 for peer in "bm25s lancedb lancedb.index matplotlib.axes matplotlib.figure pyarrow scipy".split():
     sys.modules[peer] = MagicMock()
-runpy.run_module(f"benchmarks.{sys.argv.pop(1)}", run_name="__main__")
+names, sys.argv[1:] = sys.argv[1:], ["--help"]
+for name in names:
+    with contextlib.suppress(SystemExit):
+        runpy.run_module(f"benchmarks.{name}", run_name="__main__")
 """
 
 
@@ -49,14 +52,5 @@ def test_a_set_is_split_by_conversation_and_loses_its_operators(tmp_path):
 def test_each_command_that_the_page_names_starts():
     named = set(re.findall(r"python -m benchmarks\.(\w+)", (ROOT / "docs" / "benchmarks.md").read_text()))
     assert named
-    for name in named:
-        command = [sys.executable, "-c", WITHOUT_PEERS, name, "--help"]
-        done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-        assert (done.returncode, done.stdout[:6]) == (0, "usage:"), done.stderr
-
-
-@pytest.mark.slow
-def test_the_fleet_example_saves_searches():
-    printed = subprocess.check_output([sys.executable, ROOT / "examples/fleet.py", "--questions", "60"], text=True)
-    searches, saved, wrong, _ = map(int, printed.splitlines()[-1].split()[1:])
-    assert (searches + saved + wrong, saved > wrong) == (60, True)
+    done = subprocess.run([sys.executable, "-c", WITHOUT_PEERS, *named], cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stdout.count("usage:")) == (0, len(named)), done.stderr

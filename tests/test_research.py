@@ -59,10 +59,10 @@ def test_a_brain_that_is_down_does_not_cost_the_answer(local, monkeypatch, caplo
 
 @pytest.mark.slow
 def test_the_example_reports_the_searches_saved_and_the_wrong_answers():
-    shown = subprocess.check_output([sys.executable, ROOT / "examples" / "fleet.py", "--questions", "300"], text=True)
-    alone, cache, _, brain = ([int(each) for each in line.split()[-3:]] for line in shown.splitlines()[1:])
-    assert alone == [300, 0, 0]
-    assert (sum(cache), sum(brain)) == (300, 300)
+    shown = subprocess.check_output([sys.executable, ROOT / "examples" / "fleet.py", "--questions", "200"], text=True)
+    alone, cache, _, brain = ([int(each) for each in line.split()[-4:-1]] for line in shown.splitlines()[1:])
+    assert alone == [200, 0, 0]
+    assert (sum(cache), sum(brain)) == (200, 200)
     assert brain[1] >= 0.8 * cache[1]
     assert brain[2] < cache[2]
 

@@ -148,7 +148,7 @@ def test_another_librarys_entry_looks_just_like_none(site, teams):
                 assert one.replace(hidden, ABSENT) == two, path
 
 
-@every_index
+@pytest.mark.parametrize("backend", ["embedded", pytest.param("cloud_tail", marks=pytest.mark.slow)], indirect=True)
 def test_shared_entries_may_be_read_and_never_written(site, teams):
     brain = site.brain(site.key("reader", "acme", read_shared=True))
     long_name = agent(site.services, "root").ingest_fragment("A gateway port.", library="x" * 300).entry_id

@@ -8,7 +8,7 @@ from fleetbrain.core.documents import amend
 from fleetbrain.core.parallel import in_parallel
 from tests.helpers import both_homes
 
-pytestmark = both_homes
+pytestmark = [both_homes, pytest.mark.localstack]
 
 
 @pytest.fixture

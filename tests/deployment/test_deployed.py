@@ -20,7 +20,6 @@ from infra.smoke import call_over_mcp
 from tests.auth.sign_in import sign_in_and_call
 from tests.helpers import BIN, run, run_json, write_files
 from tests.stack.aws import client, isolated_environment
-from tests.stack.browser import chromium
 from tests.stack.fixtures import skip_if_unavailable
 from tests.stack.local_cloud import STAGE, local_cloud, run_deploy
 from tests.stack.signature import AUTHORIZATION
@@ -328,25 +327,23 @@ def test_the_console_and_the_health_check_need_no_key(cloud):
     assert urllib3.request("GET", f"{cloud.deployed.url}/healthz").json() == {"status": "ok"}
 
 
-def test_a_person_curates_in_the_console(cloud, agent):
+def test_the_consoles_own_routes_have_the_rights_that_they_need(cloud, agent):
     entry_id = agent.ingest_fragment("The ferry leaves from pier 4.").entry_id
+    agent.update_entry(entry_id, find="4", replace="5")
     agent.give_feedback(entry_id, "outdated")
-    with skip_if_unavailable(), chromium() as browser:
-        page = browser.new_page()
-        page.goto(f"{cloud.deployed.url}/#/review")
-        page.get_by_label("Key", exact=True).fill(cloud.deployed.key)
-        page.keyboard.press("Enter")
-        page.get_by_role("link", name="pier 4").click()
-        page.get_by_role("link", name="Edit").click()
-        page.get_by_label("Text, in Markdown").fill("The ferry leaves from pier 5.")
-        page.get_by_role("button", name="Save").click()
-        page.get_by_role("link", name="v2").click()
-        assert page.locator(".changes pre ins").inner_text() == "5"
-        page.get_by_role("searchbox").fill("Which pier does the ferry leave from?")
-        assert page.locator(".verdict b").inner_text() == "found"
-        page.goto(f"{cloud.deployed.url}/#/?show=deleted")
-        page.get_by_text("last deleted first").wait_for()
+
+    def step(name, **given):
+        key = {"Authorization": f"Bearer {cloud.deployed.key}"}
+        reply = urllib3.request("POST", f"{cloud.deployed.url}/console/{name}", json=given, headers=key, timeout=60)
+        assert reply.status == 200, reply.data
+        return reply.json()
+
+    assert step("about")["scope"] == "write"
+    assert step("ask", query="Which pier does the ferry leave from?")["reason"] == "disputed"
+    assert entry_id in json.dumps(step("review"))
+    assert ["added", "5"] in step("changes", entry_id=entry_id, before=1, after=2)["text"]
     agent.delete_entry(entry_id)
+    assert step("deleted")["rows"][0]["entry_id"] == entry_id
 
 
 def test_deploying_again_keeps_the_brain_and_makes_no_second_key(cloud, agent):
@@ -373,7 +370,7 @@ def test_a_team_signs_in_syncs_and_looks_after_its_library_with_only_a_key(cloud
     assert ("Test" in page, [hit["id"] for hit in before + after]) == (True, ["a.md"] * 2)
     assert run_json("ask", "Who buys the rockets?")["verdict"] == "missing"
     assert run_json("pull", "--replica", tmp_path / "replica.db")["entries"] == 1
-    wrong = run_json("add", "Acme ships feathers.")["entry_id"]
+    wrong = run_json("add", "Acme packs feathers.")["entry_id"]
     run("update", wrong, "--append", "Really.")
     run("add", "Acme ships 5 anvils a day.", "--review-after", "1d")
     [clash] = run_json("add", "Acme ships 9 anvils a day.")["conflicts"]

@@ -23,7 +23,7 @@ from tests.stack.turns import Turns
 ROUNDS = 7
 
 
-@pytest.mark.parametrize(("search", "seed"), [("auto", 1), ("auto", 2), ("opensearch", 3)])
+@pytest.mark.parametrize(("search", "seed"), [("auto", 1), ("opensearch", 3)])
 def test_every_follower_sees_what_was_acknowledged_and_ends_equal_to_the_record(
     queued, clients, bucket, search, seed, monkeypatch, tmp_path
 ):

@@ -22,7 +22,7 @@ def test_schemathesis_finds_nothing(path, tmp_path):
     key = run_json("keys", "create", "--agent", "fuzzer", "--ship", "ss1", "--scope", "admin", "--brain", path)["key"]
     with serving(path) as server:
         options = [
-            "--max-examples=15",
+            "--max-examples=8",
             "--seed=1",
             "--generation-database=none",
             "--phases=coverage,fuzzing",

@@ -1,10 +1,11 @@
-"""A cloud brain on LocalStack and the Serverless proxy."""
+"""A cloud brain on an emulator and the Serverless proxy."""
 
 import itertools
 import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from functools import cache
 from typing import Any
 
 import pytest
@@ -29,16 +30,22 @@ def use_endpoint(monkeypatch: pytest.MonkeyPatch, url: str) -> None:
         monkeypatch.setenv(name, value)
 
 
-@pytest.fixture(scope="session")
-def _shared_clients() -> Clients:
+@cache
+def _clients_of(url: str) -> Clients:
     return Clients()  # Making boto3's clients anew would take longer than most tests.
 
 
 @pytest.fixture
-def clients(localstack_url: str, _shared_clients: Clients, monkeypatch: pytest.MonkeyPatch) -> Clients:
-    """Clients of LocalStack. The environment points there too, for `s3://` targets and for subprocesses."""
-    use_endpoint(monkeypatch, localstack_url)
-    return _shared_clients
+def clients(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Clients:
+    """Clients of the emulator. The environment points there too, for `s3://` targets and for subprocesses.
+
+    LocalStack takes twice as long for a call, so it serves only the tests that are marked as being about S3 or SQS.
+    """
+    url = request.getfixturevalue(
+        "localstack_url" if request.node.get_closest_marker("localstack") else "ministack_url"
+    )
+    use_endpoint(monkeypatch, url)
+    return _clients_of(url)
 
 
 @pytest.fixture
@@ -148,7 +155,7 @@ class QueuedBrain:
         return len(messages)
 
     def drain(self, seconds_left: float = 900) -> None:
-        """LocalStack sends events from other threads, so the queue must stay empty for a moment."""
+        """An emulator sends events from other threads, so the queue must stay empty for a moment."""
         while self.work(seconds_left) or time.sleep(0.1) or self.work(seconds_left):
             pass
 

@@ -12,7 +12,7 @@ from tests.stack.ministack import ministack
 from tests.stack.serverless_proxy import ServerlessProxy
 from tests.stack.shared import address_of, owning_services
 
-_SLOW_FIXTURES = {"opensearch_url", "localstack_url", "ministack_url", "browser"}
+_SLOW_FIXTURES = {"opensearch_url", "localstack_url", "ministack_url", "clients", "browser"}
 
 
 def pytest_configure(config: pytest.Config) -> None:

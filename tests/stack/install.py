@@ -219,7 +219,7 @@ def main() -> None:
 
     try:
         with ThreadPoolExecutor() as pool:
-            for line in pool.map(timed, [lambda_runtime, ministack, cdk, mcp_clients, localstack, opensearch]):
+            for line in pool.map(timed, [lambda_runtime, ministack, cdk, mcp_clients, axe, localstack, opensearch]):
                 print(line, flush=True)
     except ToolUnavailableError as error:
         sys.exit(str(error))

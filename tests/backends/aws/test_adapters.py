@@ -26,6 +26,8 @@ from fleetbrain.services import Services
 from tests.helpers import BIN, OPERATOR, ROOT, run, run_json, serving
 from tests.stack.faults import aws_error
 
+pytestmark = pytest.mark.localstack
+
 
 @pytest.fixture
 def store(clients, bucket):

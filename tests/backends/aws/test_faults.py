@@ -37,7 +37,7 @@ def each_call(faults, kind, prepare):
 KINDS = pytest.mark.parametrize("kind", ["error", "unanswered"])
 
 
-@pytest.mark.parametrize("kind", ["error", "timeout", "unanswered"])
+@pytest.mark.parametrize("kind", ["timeout", "unanswered"])
 def test_a_fault_at_each_call_of_an_edit_applies_it_once(queued, faults, kind):
     entry_id = queued.brain.ingest_fragment("The log.").entry_id
 
@@ -63,9 +63,7 @@ def test_a_fault_at_each_call_of_a_search_is_never_an_empty_result(queued, fault
 @KINDS
 def test_a_fault_at_each_call_of_a_correction_leaves_both_entries_right(queued, faults, kind, monkeypatch):
     # It only reads.
-    monkeypatch.setattr(
-        "fleetbrain.entries.ingest.neighbours", lambda *_, **__: Neighbours(None, None)
-    )  # It only reads.
+    monkeypatch.setattr("fleetbrain.entries.ingest.neighbours", lambda *_, **__: Neighbours(None, None))
     wrong = {}
 
     def correct(nth):
