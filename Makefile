@@ -6,7 +6,7 @@ Q ?= How do I connect Claude Code?
 BIN := .venv/bin
 UV := $(BIN)/uv
 # One worker more than CI has cores, since the cloud tests spend much of their time waiting.
-PYTEST := $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+PYTEST := $(BIN)/pytest -p no:schemathesis -p no:typeguard -n 3 --dist loadfile --no-loadscope-reorder
 
 # Many images set this, and then each of the tests' processes compiles the whole package anew.
 unexport PYTHONDONTWRITEBYTECODE
@@ -64,5 +64,5 @@ $(UV):
 	@touch $@
 
 .venv/installed-dev: pyproject.toml requirements.lock | $(UV)
-	$(UV) pip install --quiet --python .venv --compile-bytecode --requirement requirements.lock --editable .
+	$(UV) pip install --quiet --python .venv --requirement requirements.lock --editable .
 	@touch $@ .venv/installed

@@ -1,5 +1,6 @@
 """No test sees the user's brain, keys or AWS account. Only the model's folder is shared, so it downloads once."""
 
+import gc
 import os
 from contextlib import closing
 
@@ -26,6 +27,7 @@ for _name in [name for name in os.environ if name.startswith(("FLEETBRAIN_", "SP
     if not _name.startswith("FLEETBRAIN_TEST_"):
         del os.environ[_name]
 os.environ["FLEETBRAIN_MODEL_CACHE"] = str(MODEL_CACHE)
+gc.set_threshold(50_000)  # As the command line does.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads spin, and the workers have no core to spare.
 
 

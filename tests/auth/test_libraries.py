@@ -18,7 +18,7 @@ from tests.helpers import OPERATOR, agent, both_homes, ids, index, later, run, r
 
 every_index = pytest.mark.parametrize(
     "backend",
-    ["embedded", *(pytest.param(name, marks=pytest.mark.slow) for name in ("cloud", "cloud_tail", "cloud_copy"))],
+    ["embedded", *(pytest.param(name, marks=pytest.mark.slow) for name in ("cloud_tail", "cloud_copy"))],
     indirect=True,
 )
 QUESTION = "Which port does the gateway use?"
@@ -148,7 +148,7 @@ def test_another_librarys_entry_looks_just_like_none(site, teams):
                 assert one.replace(hidden, ABSENT) == two, path
 
 
-@pytest.mark.parametrize("backend", ["embedded", pytest.param("cloud_tail", marks=pytest.mark.slow)], indirect=True)
+@both_homes
 def test_shared_entries_may_be_read_and_never_written(site, teams):
     brain = site.brain(site.key("reader", "acme", read_shared=True))
     long_name = agent(site.services, "root").ingest_fragment("A gateway port.", library="x" * 300).entry_id

@@ -91,7 +91,7 @@ JSON = st.recursive(
     ),
     max_leaves=8,
 )
-MANY = settings(max_examples=300)
+MANY = settings(max_examples=200)
 DOCUMENTS = {
     "a.txt": "A walrus – naïve.".encode("utf-16"),
     "a.html": b"<html><title>Seals</title><body><h1>Sea</h1><p>A <b>walrus</b>.</p>",

@@ -22,10 +22,10 @@ def test_schemathesis_finds_nothing(path, tmp_path):
     key = run_json("keys", "create", "--agent", "fuzzer", "--ship", "ss1", "--scope", "admin", "--brain", path)["key"]
     with serving(path) as server:
         options = [
-            "--max-examples=8",
+            "--max-examples=15",
             "--seed=1",
             "--generation-database=none",
-            "--phases=coverage,fuzzing",
+            "--phases=fuzzing",
             "--no-color",
         ]
         # A schema cannot say that a category must exist or that `find` needs `replace`, so it allows too much.

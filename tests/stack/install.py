@@ -192,7 +192,7 @@ def _venv(prefix: Path, *requirements: str) -> None:
 
 
 def _pip(prefix: Path, *arguments: str) -> None:
-    _run(uv.find_uv_bin(), "pip", "install", "--python", prefix / "bin/python", "--compile-bytecode", *arguments)
+    _run(uv.find_uv_bin(), "pip", "install", "--python", prefix / "bin/python", *arguments)
 
 
 def _maven_copy(artifact: str, folder: Path) -> Path:

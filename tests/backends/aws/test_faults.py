@@ -38,7 +38,8 @@ KINDS = pytest.mark.parametrize("kind", ["error", "unanswered"])
 
 
 @pytest.mark.parametrize("kind", ["timeout", "unanswered"])
-def test_a_fault_at_each_call_of_an_edit_applies_it_once(queued, faults, kind):
+def test_a_fault_at_each_call_of_an_edit_applies_it_once(queued, faults, kind, monkeypatch):
+    monkeypatch.setattr("fleetbrain.entries.edit.neighbours", lambda *_, **__: Neighbours(None, None))  # It only reads.
     entry_id = queued.brain.ingest_fragment("The log.").entry_id
 
     def append(nth):

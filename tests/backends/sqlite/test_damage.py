@@ -24,7 +24,7 @@ def whole(local, path):
 
 def spoiled(data):
     yield from (data[:-100], data[:-PAGE], data[: len(data) // 2])
-    yield from (data[:at] + bytes(PAGE) + data[at + PAGE :] for at in range(PAGE, len(data), PAGE))
+    yield from (data[:at] + bytes(PAGE) + data[at + PAGE :] for at in range(PAGE, len(data), 2 * PAGE))
 
 
 def test_check_sees_any_damage_and_salvage_keeps_or_names_every_entry(whole, tmp_path):

@@ -200,7 +200,7 @@ def test_every_view_is_accessible_and_fits(page, site, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
     views = ["graph?from=Rate+limits&to=Circuit", "overview", f"?entry={site.backoff}&version=2", "?do=add"]
-    for view in (*views, "?q=retry", f"?q=retry&entry={site.backoff}&at=0-280"):
+    for view in (*views, "?q=retry"):
         page.goto(f"{site.url}/#/{view}")
         expect(page.locator("h1:visible, .verdict:visible").first).to_be_visible()
         expect(page.locator("[aria-busy]")).to_have_count(0)

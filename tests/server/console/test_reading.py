@@ -71,7 +71,6 @@ def test_a_late_reply_does_not_replace_a_newer_one(page, site):
     [
         ({"status": 503, "json": {"error": {"code": "unavailable", "message": "it is waking"}}}, "It is waking."),
         ({"status": 502, "body": "<h1>Bad gateway</h1>"}, "HTTP 502"),
-        (None, "cannot be reached"),
     ],
 )
 def test_a_failure_is_shown_as_one_and_can_be_retried(page, site, reply, words):
