@@ -208,7 +208,7 @@ def test_every_view_is_accessible_and_fits(page, site, scheme, width):
         assert page.evaluate(
             "[...document.querySelectorAll('html, #report, #entry')].every(e => e.scrollWidth <= innerWidth)"
         )
-    page.evaluate("document.querySelector('#entry').append(document.createElement('input'))")
+    page.evaluate("document.querySelector('header').append(document.createElement('input'))")
     assert accessibility_faults(page) != []
 
 
