@@ -3,7 +3,7 @@
 import json
 import math
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 import urllib3
@@ -27,7 +27,8 @@ def indexer_running(queued):
 
     def run():
         while not stop.wait(0.02):
-            queued.work()
+            with suppress(Unavailable):  # As on Lambda, one failed message does not end the indexer.
+                queued.work()
 
     thread = threading.Thread(target=run)
     thread.start()
