@@ -13,6 +13,8 @@ from fleetbrain import Brain
 
 _RECORDS = 269
 _QUERY = "automatic retrieval of documents"
+_NEAR_MISS = "automatic retrieval of documents in 2031"
+"""After a `found`, the hook lets the same search through without asking, which would flatter it."""
 _SERVED = 1_000
 
 
@@ -29,7 +31,7 @@ def main() -> None:
         _against("`fleetbrain search`, 100,000 chunks", [*search, large], "import fastembed", rounds=5),
     ]
     with served(small) as (_, address):
-        event = {"hook_event_name": "PreToolUse", "tool_name": "WebSearch", "tool_input": {"query": _QUERY}}
+        event = {"hook_event_name": "PreToolUse", "tool_name": "WebSearch", "tool_input": {"query": _NEAR_MISS}}
         hook = [BIN / "fleetbrain", "hook", "--brain", address]
         rows.append(_against("`fleetbrain hook`, a server with 10,000 chunks", hook, "pass", 51, json.dumps(event)))
     table(["command", "ms", "peer", "ms", "ratio"], rows)
