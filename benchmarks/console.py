@@ -10,9 +10,10 @@ import httpx2
 import numpy as np
 
 from benchmarks.brains import CachedEmbedder, index_records, open_services
-from benchmarks.report import options, print_machine, seconds, served, table
+from benchmarks.report import options, print_machine, seconds, table
 from fleetbrain.core.ports import Floats
 from fleetbrain.retrieval.vectors import unit
+from tests.helpers import serving
 
 _ENTRIES = 100_000
 _ROUNDS = 9
@@ -39,7 +40,7 @@ class Noise(CachedEmbedder):
 def main() -> None:
     path = _brain(options(__doc__, data=None).parse_args().work)
     print_machine()
-    with served(path) as (_, address), httpx2.Client(base_url=address, timeout=60, trust_env=False) as client:
+    with serving(path) as server, httpx2.Client(base_url=server.url, timeout=60, trust_env=False) as client:
 
         def post(route: str, body: dict[str, str]) -> None:
             client.post(route, json=body).raise_for_status()

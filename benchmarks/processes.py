@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.datasets import load_sets
-from benchmarks.report import BIN, in_turns, options, percentiles, print_machine, run, seconds, served, table
+from benchmarks.report import BIN, in_turns, options, percentiles, print_machine, run, seconds, table
 from benchmarks.scale import brain_of, questions
 from fleetbrain import Brain
+from tests.helpers import serving
 
 _RECORDS = 269
 _QUERY = "automatic retrieval of documents"
@@ -30,9 +31,9 @@ def main() -> None:
         _against("`fleetbrain search`, 10,000 chunks", [*search, small], "import fastembed", rounds=11),
         _against("`fleetbrain search`, 100,000 chunks", [*search, large], "import fastembed", rounds=5),
     ]
-    with served(small) as (_, address):
+    with serving(small) as server:
         event = {"hook_event_name": "PreToolUse", "tool_name": "WebSearch", "tool_input": {"query": _NEAR_MISS}}
-        hook = [BIN / "fleetbrain", "hook", "--brain", address]
+        hook = [BIN / "fleetbrain", "hook", "--brain", server.url]
         rows.append(_against("`fleetbrain hook`, a server with 10,000 chunks", hook, "pass", 51, json.dumps(event)))
     table(["command", "ms", "peer", "ms", "ratio"], rows)
     asked = questions(given.data)[:_SERVED]
@@ -54,9 +55,9 @@ def _against(name: str, command: Sequence[object], peer: str, rounds: int, stdin
 
 
 def _load(path: Path, asked: Sequence[str]) -> list[str]:
-    with served(path) as (process_id, address), Brain.open(address) as brain:
+    with serving(path) as server, Brain.open(server.url) as brain:
         times = [seconds(brain.search_brain, text) for text in asked]
-        kibibytes = int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process_id}/status").read_text())[0])
+        kibibytes = int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[0])
     return [*(f"{each:.1f}" for each in percentiles(times)), f"**{kibibytes * 1024 / 1e6:.0f}**"]
 
 

@@ -3,13 +3,11 @@
 import argparse
 import os
 import platform
-import re
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -62,20 +60,6 @@ def run(command: Sequence[object], stdin: str = "") -> str:
     if done.returncode:
         raise SystemExit(f"{' '.join(map(str, command))} failed: {done.stderr}")
     return done.stdout
-
-
-@contextmanager
-def served(path: Path) -> Iterator[tuple[int, str]]:
-    """The server's process id and address."""
-    command = [BIN / "fleetbrain", "serve", "--port", "0", "--brain", path]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            banner = server.stderr.readline()
-            if not (address := re.search(r"http://\S+", banner)):
-                raise SystemExit(f"the server did not start: {banner}")
-            yield server.pid, address[0]
-        finally:
-            server.terminate()
 
 
 def in_turns(commands: Sequence[Sequence[object]], rounds: int, stdin: str = "") -> list[float]:

@@ -14,7 +14,7 @@ export function written(words, address) {
   dispatchEvent(new Event("written"));
 }
 
-export function announce(...words) {
+function announce(...words) {
   fill(toast, el("p", {}, words), el("button", { type: "button", onclick: () => fill(toast) }, "Dismiss"));
 }
 
