@@ -14,7 +14,7 @@ from fleetbrain.admin.check import check
 from fleetbrain.admin.export import export_brain
 from fleetbrain.admin.import_ import import_brain
 from fleetbrain.admin.reindex import reindex
-from fleetbrain.backends.aws import schedule
+from fleetbrain.backends.aws import schedule, upkeep
 from fleetbrain.core.parallel import in_parallel
 from fleetbrain.entries.undo import undo
 from tests.fakes import FakeEmbedder
@@ -213,6 +213,26 @@ def test_reindex_switches_models_while_the_brain_serves(queued, opensearch_url, 
     assert queued.brain.get_stats().model == "small"
     assert sorted(ids(queued.brain.search_brain("pelican", mode="keyword"))) == sorted(late) != []
     assert urllib3.request("GET", f"{opensearch_url}/{old}").status == 404
+
+
+def test_a_page_read_before_a_switch_of_models_stays_out_of_the_new_index(queued, monkeypatch):
+    small = FakeEmbedder("small", 64)
+    queued.services.indexer.models = {queued.model.name: queued.model, "small": small}.get
+    entry_id, next_page = queued.brain.ingest_fragment("Walruses sleep afloat.").entry_id, upkeep.next_page
+
+    def switching_afterwards(*arguments):
+        page = next_page(*arguments)
+        if any(chunks for _, chunks in page.entries):
+            monkeypatch.setattr(upkeep, "next_page", next_page)
+            fresh = queued.services.index.beside("small", 64)
+            queued.services.indexer.converge([entry_id], fresh, small)
+            fresh.activate()
+        return page
+
+    monkeypatch.setattr(upkeep, "next_page", switching_afterwards)
+    queued.settle()
+    assert queued.brain.get_stats().model == "small"
+    assert ids(queued.brain.search_brain("walruses sleep afloat", mode="semantic")) == [entry_id]
 
 
 def test_reindex_keeps_the_live_index_if_the_indexer_lacks_the_new_model(queued, monkeypatch):

@@ -75,18 +75,21 @@ class OpenSearchIndex:
 
         in_parallel(lambda each: keep(*each), entries)
 
-    def write(self, entries: Sequence[tuple[Entry, Sequence[Chunk]]], *, patient: bool) -> None:
-        """Make OpenSearch hold just this of each entry. Its vectors must have been kept first."""
+    def write(self, generation: str, entries: Sequence[tuple[Entry, Sequence[Chunk]]], *, patient: bool) -> None:
+        """Make OpenSearch hold just this of each entry. Its vectors must have been kept first.
+
+        `generation` is the index that they were read for. If `reindex` has replaced it since, they may be another
+        model's, and are dropped: the new index takes those entries from the feed.
+        """
         from fleetbrain.backends.aws import schema
         from fleetbrain.backends.aws.engine import PATIENT_SECONDS
         from fleetbrain.indexing import vector_cache
 
-        if entries:
-            name = self._generation(self._registry.recent()).name
-            self._engine().require(name, PATIENT_SECONDS if patient else INLINE_SECONDS)
+        if entries and generation == self._generation(self._registry.recent()).name:
+            self._engine().require(generation, PATIENT_SECONDS if patient else INLINE_SECONDS)
             marks = in_parallel(lambda each: vector_cache.most_chunks(self._store, each[0].entry_id), entries)
             actions = (schema.actions(*each, mark) for each, mark in zip(entries, marks, strict=True))
-            self._engine().write(name, (action for group in actions for action in group))
+            self._engine().write(generation, (action for group in actions for action in group))
 
     def vectors(self, entry_ids: Sequence[str]) -> Mapping[str, Floats]:
         from fleetbrain.indexing import vector_cache

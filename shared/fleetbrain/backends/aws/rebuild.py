@@ -29,7 +29,7 @@ class Rebuild:
 
     def replace(self, model: str, entries: Sequence[tuple[Entry, Sequence[Chunk]]]) -> None:
         self._opensearch.keep_vectors(model, entries)
-        self._opensearch.write(entries, patient=True)
+        self._opensearch.write(self._name, entries, patient=True)
 
     def vectors(self, entry_ids: Sequence[str]) -> Mapping[str, Floats]:
         return self._opensearch.vectors(entry_ids)

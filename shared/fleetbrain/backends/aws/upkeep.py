@@ -112,8 +112,9 @@ class Upkeep:
             entry_ids = list(islice(cloud.indexer.ledger.ids(after=state.terms_renewed_to), PAGE_ENTRIES))
             stored = (entry for entry in cloud.indexer.ledger.get_many(entry_ids) if not entry.deleted)
             changed = [entry for entry in stored if terms_of(entry) != terms_of(entry, state.terms)]
+            generation = cloud.store.registry.recent().live.name
             chunks = cloud.feed.chunks(changed, cloud.indexer.embedder)
-            cloud.opensearch.write(list(zip(changed, chunks, strict=True)), patient=patient)
+            cloud.opensearch.write(generation, list(zip(changed, chunks, strict=True)), patient=patient)
             reached: Body = {"terms": analysis.VERSION, "terms_renewed_to": "", "terms_renewed_at": time.time()}
             if len(entry_ids) == PAGE_ENTRIES:
                 reached = {"terms_renewed_to": entry_ids[-1]}
@@ -152,7 +153,7 @@ class Upkeep:
     def _follow_a_page(self, lease: tuple[str, str], patient: bool) -> bool:
         """Returns whether there is more to do under this lease."""
         page = next_page(self._cloud.feed, self._cloud.indexer, self._opensearch_cursor())
-        self._cloud.opensearch.write(page.entries, patient=patient)
+        self._cloud.opensearch.write(page.cursor.generation, page.entries, patient=patient)
         reached = [] if page.restart else self._followers.last().reached
         if not (page.cursor.todo or page.cursor.scanned is not None):
             old = [each for each in reached if each[1] <= time.time() - SHOWN_AFTER_SECONDS]
