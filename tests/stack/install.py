@@ -105,19 +105,17 @@ def lambda_runtime(prefix: Path) -> None:
 @tool(f"cdk-{CDK_VERSION}-node-{NODE_VERSION}")
 def cdk(prefix: Path) -> None:
     _conda(prefix, f"nodejs={NODE_VERSION}")
-    options = ["--global", f"--prefix={prefix}", "--no-audit", "--no-fund", "--no-update-notifier"]
-    _run(prefix / "bin/npm", "install", *options, f"aws-cdk@{CDK_VERSION}", env={"PATH": path_with(prefix)})
+    _npm(prefix, "install", "--global", f"--prefix={prefix}", f"aws-cdk@{CDK_VERSION}")
 
 
 @tool(f"mcp-clients-{MCP_CLIENT_VERSION}-gemini-{GEMINI_CLI_VERSION}")
 def mcp_clients(prefix: Path) -> None:
     """They run on the CDK's Node."""
-    npm, env = [cdk() / "bin/npm", "--no-audit", "--no-fund", "--no-update-notifier"], {"PATH": path_with(cdk())}
     sdks = f"@modelcontextprotocol/client@{MCP_CLIENT_VERSION}", f"@modelcontextprotocol/sdk@{GEMINI_SDK_VERSION}"
     prefix.mkdir()
-    _run(*npm, "install", "--ignore-scripts", f"--prefix={prefix}", *sdks, env=env)
+    _npm(cdk(), "install", "--ignore-scripts", f"--prefix={prefix}", *sdks)
     # Gemini CLI has hundreds of dependencies, and its transport needs none of them.
-    _run(*npm, "pack", f"--pack-destination={prefix}", f"@google/gemini-cli-core@{GEMINI_CLI_VERSION}", env=env)
+    _npm(cdk(), "pack", f"--pack-destination={prefix}", f"@google/gemini-cli-core@{GEMINI_CLI_VERSION}")
     (archive,) = prefix.glob("*.tgz")
     _run(
         "tar",
@@ -143,8 +141,7 @@ def maven(prefix: Path) -> None:
 
 @tool(f"axe-{AXE_VERSION}")
 def axe(prefix: Path) -> None:
-    options = [f"--prefix={prefix}", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]
-    _run(cdk() / "bin/npm", "install", *options, f"axe-core@{AXE_VERSION}", env={"PATH": path_with(cdk())})
+    _npm(cdk(), "install", "--ignore-scripts", f"--prefix={prefix}", f"axe-core@{AXE_VERSION}")
 
 
 def path_with(*prefixes: Path) -> str:
@@ -170,6 +167,10 @@ def _locked(path: Path) -> Iterator[None]:
     with path.open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def _npm(node: Path, *arguments: str) -> None:
+    _run(node / "bin/npm", "--no-audit", "--no-fund", "--no-update-notifier", *arguments, env={"PATH": path_with(node)})
 
 
 def _conda(prefix: Path, *specs: str) -> None:
