@@ -399,10 +399,9 @@ class Brain:
     def _run(self, place: Services | Remote | Replica, name: str, arguments: Arguments) -> object:
         tool = TOOLS[name]
         if isinstance(place, Services):
-            if self._caller.access and (library := arguments.get("library")):
-                self._caller.access.require(library)
             with place.index.steady() if tool.scope == "read" else nullcontext():
-                return tool.method(Brain(seen_by(place, self._caller), self._caller), **arguments)
+                view = seen_by(place, self._caller, arguments.get("library"))
+                return tool.method(Brain(view, self._caller), **arguments)
         from fleetbrain.backends.remote import Remote  # A local brain needs no HTTP client.
 
         if isinstance(place, Remote):

@@ -21,9 +21,12 @@ _OF_QUESTIONS = ("claims", "gaps", "usage")
 _WITHOUT_CONTENT = ("settings", "members", "requests", "purges", "review", "wordings")
 
 
-def seen_by(services: Services, caller: Caller) -> Services:
+def seen_by(services: Services, caller: Caller, library: str | None = None) -> Services:
+    """`library` is the one that the call names. It is refused if the key lacks it."""
     if not caller.access:
         return services
+    if library:
+        caller.access.require(library)
     view = copy(services)
     view.access = caller.access
     view.ledger = ScopedLedger(services.ledger, caller.access)

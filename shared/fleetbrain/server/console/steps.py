@@ -49,7 +49,6 @@ def run_step(services: Services, caller: Caller, name: str, given: object) -> ob
     if not isinstance(given, dict):
         raise Invalid("send the arguments as a JSON object")
     arguments = STEPS[name].check(given)
-    if caller.access and (library := arguments.get("library")):
-        caller.access.require(library)
     with services.index.steady():
-        return STEPS[name].method(Viewer(seen_by(services, caller), caller), **arguments)
+        view = seen_by(services, caller, arguments.get("library"))
+        return STEPS[name].method(Viewer(view, caller), **arguments)
