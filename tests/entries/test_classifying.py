@@ -33,6 +33,9 @@ NEW = "Rolling deploys of the payment service page nobody."
         ("Every 90 days. Wait 2.5 seconds, keep 10,000 rows and 16 GB, on Monday at 9:30.", ""),
         ("# Rolling Out The Change\nSee https://Example.org/A1, with [masked: AWS key].", ""),
         ("数据库备份每天运行。", ""),
+        ("使用Redis 7.2的时候报错ECONNRESET，见https://Example.org/A1", "Redis,7.2,ECONNRESET"),
+        ("We run .NET at AT&T.", ".NET,AT&T"),
+        ("DO NOT RESTART ON E1101\nENOSPC", "E1101,ENOSPC"),
     ],
 )
 def test_entities(text, entities):

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from fleetbrain.retrieval.analysis import STOP_WORDS
+from fleetbrain.retrieval.analysis import STOP_WORDS, UNSPACED
 from fleetbrain.retrieval.judge.quantities import quantities
 from fleetbrain.retrieval.judge.words import Word, is_light, words_of
 
 _MOST = 20
 _READ_CHARS = 8_000
 _LONGEST = 64
-_NO_ENTITIES = re.compile(r"\b\w+://\S+|\[masked: [^\]]*\]")
-_JOINTS = ("", "_", "__", "-", ".")
+# Addresses, masks, and scripts without spaces, whose words would cling to a name.
+_NO_ENTITIES = re.compile(rf"[{UNSPACED}]+|(?a:\b\w+)://\S+|\[masked: [^\]]*\]")
+_JOINTS = ("", "_", "__", "-", ".", "&")
 _CODE = re.compile(r"[A-Za-z].*\d|[A-Z]{2,}[_A-Z]*$")
 _VERSION = re.compile(r"\d+\.\d+\.\d")
 _NUMBER = re.compile(r"\d+(?:\.\w+)*")
@@ -42,6 +43,7 @@ def entities_of(*texts: str) -> list[str]:
 def _in_line(line: str) -> Iterator[str]:
     words = words_of(line)
     amounts = {words[at] for it in quantities(line, words) if it.kind not in ("number", "code") for at in it.words}
+    is_shouted = line.isupper() and any(word.kind == "filler" for word in words)
     runs = [run for run in _runs(line, words) if run.words[0] not in amounts]
     for run, following in zip(runs, [*runs[1:], None], strict=False):
         first = run.words[0]
@@ -55,7 +57,7 @@ def _in_line(line: str) -> Iterator[str]:
             yield run.text
             if number:
                 yield number if "." in number else f"{run.text} {number}"
-        elif _CODE.match(run.text) or _VERSION.match(run.text):
+        elif _VERSION.match(run.text) or (_CODE.match(run.text) and not (is_shouted and run.text.isalpha())):
             yield run.text
 
 
@@ -70,7 +72,12 @@ def _runs(line: str, words: list[Word]) -> list[_Run]:
             groups[-1].append(word)
         else:
             groups.append([word])
-    return [_Run(re.sub("['’]s$", "", line[each[0].start : each[-1].end]), each) for each in groups]
+    return [_Run(re.sub("['’]s$", "", line[_start(line, each[0]) : each[-1].end]), each) for each in groups]
+
+
+def _start(line: str, word: Word) -> int:
+    """`.NET` begins with its dot."""
+    return word.start - 1 if word.typed == "NET" and line.endswith(".", 0, word.start) else word.start
 
 
 def _belongs_to(last: Word, word: Word, between: str) -> bool:
