@@ -24,6 +24,10 @@ NOTES = {
     "greek": "Οι δρόμοι της πόλης.",
     "hindi": "किताबों की दुकान",
     "power": "About 10⁶ cells.",
+    "chinese": "服务用.NET8和F♯编写",
+    "blood": "Type AB+ is given on Oʻahu.",
+    "suffixed": "OpenSSH 9.6p1 has no TLSv5.7.",
+    "plural": "الحل في السيارات والملفات",
 }
 FINDS = {
     "C": "vitamin mixed",
@@ -32,7 +36,17 @@ FINDS = {
     "c#": "csharp",
     "csharp": "csharp",
     "C -C++": "vitamin",
-    ".NET": "csharp asp",
+    ".NET": "csharp asp chinese",
+    '".NET 8"': "chinese",
+    "launcher -.NET": "",
+    "F#": "chinese",
+    "B+": "",
+    "oahu": "blood",
+    "9.6": "suffixed",
+    '"TLS 5.7"': "suffixed",
+    "حل": "plural",
+    "سيارة": "plural",
+    "ملف": "plural",
     "anchor": "fishing",
     "notepad": "notepad",
     "v2.4.10": "bare",
@@ -73,6 +87,8 @@ def test_spellings_that_meet_and_spellings_that_do_not(fake_services):
         ("C++", "cpp"),
         ("C#", "csharp"),
         (".net", "csharp"),
+        ("F#", "chinese"),
+        ("tls", "suffixed"),
         ("1", "prefixed"),
         ("wroclaw", "polish"),
         ("kjaer", "nordic"),
@@ -87,6 +103,15 @@ def test_the_excerpt_shows_the_other_spelling(local, query, name):
     brain.ingest_fragment(f"{filler}{NOTES[name]}\n{filler}")
     [hit] = brain.search_brain(query, mode="keyword")
     assert NOTES[name] in hit.content
+
+
+@both_homes
+def test_a_versions_numbers_count_only_together(fake_services):
+    brain = agent(fake_services, "ada")
+    for text in ("Helm v1.27.3", "Helm v1.270", "Chart 27.1", "Step 1 of 27", "Agent v2.10.4", "Agent 2.4.10"):
+        brain.ingest_fragment(text)
+    for query, title in {"1.27": "Helm v1.27.3", "v2.4.10": "Agent 2.4.10"}.items():
+        assert [hit.title for hit in brain.search_brain(query, mode="keyword")] == [title]
 
 
 def test_search_tool_reads_words_alike(local, path):

@@ -38,9 +38,11 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 # Signs that are part of a name: C++, C#, B+, .NET. Not those of `a+b` or `page#anchor`.
 SIGN = r"(?<=[A-Za-z])(?:\+\+|(?<![A-Za-z0-9].)(?:#|\+(?!\d)))(?![A-Za-z+#])"
-_DOT_NET = r"\.(?<![\w.)\]]\.)(?i:net)(?![^\W_])"
+_DOT_NET = r"\.(?<![A-Za-z0-9_.)\]]\.)(?i:net)(?![A-Za-z])"
 _SPELLED_SIGNS = str.maketrans({"+": "plus", "#": "sharp", ".": "dot"})
-_GLUED_VERSION = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]+)(\d+)(?=\.\d)")  # v1.27, python3.11
+# v1.27, python3.11, TLSv1.2. After a small letter, a `v` is the end of the name: `opencv4.5`.
+_GLUED_VERSION = re.compile(r"(?<![A-Za-z0-9])(?:[vV]|(?P<name>[A-Z]+(?=v\d)|[A-Za-z]+)v?)(?P<major>\d+)(?=\.\d)")
+_BEFORE_A_SUFFIX = re.compile(r"(?<!\d)(\d++)\.(\d++)(?=[A-Za-z])")  # 3.13rc1, 9.6p1
 _MAJOR_VERSION = re.compile(r"[vV](\d+)")
 
 
@@ -79,12 +81,12 @@ def _spelling(token: str, version: int) -> tuple[tuple[str, ...], tuple[str, ...
     if is_unspaced(token):
         pairs = tuple(token[at : at + 2] for at in range(len(token) - 1))
         return (pairs, tuple(token)) if pairs else ((token,), ())
-    words = [word if word.isalnum() else word.translate(_SPELLED_SIGNS) for word in split_token(token, version)]
+    words = split_token(token, version)
     others = [_stem(part, version) for word in words if len(parts := _HUMP.split(word)) > 1 for part in parts]
     if len(words) > 1:
         # Neighbouring pairs too, so that `app.yaml` is found as one inside `conf/app.yaml`.
         joined = ["_".join(words), *(f"{left}_{right}" for left, right in pairwise(words))]
-        others += dict.fromkeys(name.casefold()[:_LONGEST_TERM] for name in joined)
+        others += dict.fromkeys(_unsigned(name).casefold()[:_LONGEST_TERM] for name in joined)
     if version > FIRST_VERSION and not token.isalpha():
         others += (_stem(word, version) for word in _looser_spellings(token))
     return tuple(_stem(word, version) for word in words), tuple(others)
@@ -99,13 +101,18 @@ def split_token(token: str, version: int = VERSION) -> list[str]:
     if token[0] == ".":
         return [token]
     if "." in token:
-        token = _GLUED_VERSION.sub(lambda it: it[2] if it[1] in "vV" else f"{it[1]}.{it[2]}", token)
+        token = _GLUED_VERSION.sub(lambda it: ".".join(filter(None, it.group("name", "major"))), token)
     return _JOINT.split(token)
 
 
 def _looser_spellings(token: str) -> list[str]:
-    """`v1` of `v1.27`, `18` of `v18`, `notepad` of `Notepad++` and `dotnet` of `ASP.NET`; but not `c` of `C++`."""
+    """`v1` of `v1.27`, `18` of `v18`, `3.13` of `3.13rc1`, `notepad` of `Notepad++` and `dotnet` of `ASP.NET`.
+
+    But not `c` of `C++`.
+    """
     words = [match[0] for match in _GLUED_VERSION.finditer(token)]
+    for major, minor in _BEFORE_A_SUFFIX.findall(token):
+        words += (minor, f"{major}_{minor}")
     if major := _MAJOR_VERSION.fullmatch(token):
         words.append(major[1])
     if token[-1] == "+" and len(bare := _JOINT.split(token)[-1].rstrip("+")) > 1:
@@ -115,8 +122,13 @@ def _looser_spellings(token: str) -> list[str]:
     return words
 
 
+def _unsigned(word: str) -> str:
+    """The indexes' tokenizers would drop the signs."""
+    return word if word.isalnum() else word.translate(_SPELLED_SIGNS)
+
+
 def _stem(word: str, version: int) -> str:
-    word = word[:_LONGEST_TERM].casefold()
+    word = _unsigned(word)[:_LONGEST_TERM].casefold()
     return scripts.stem(word, "english" if version == FIRST_VERSION else scripts.language_of(word))
 
 

@@ -1,6 +1,8 @@
 """The score of a candidate: how much speaks for it, whatever else was found. 0.5 means the same in every mode."""
 
 import math
+import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +42,8 @@ _STRADDLING = 0.7
 _RARE_ENTRIES = 5
 _RARE_SHARE = 0.001
 
+_NUMBER_PAIR = re.compile(r"(\d+)_(\d+)")
+
 
 def scores(query: Query, candidates: Candidates, mode: Mode, calibration: Calibration) -> Floats:
     """From 0 to 1. An entry that still waits for its vectors is judged by its words."""
@@ -71,6 +75,20 @@ def held_share(query: Query, candidates: Candidates) -> Floats:
 
 def holds_every_word(query: Query, candidates: Candidates) -> NDArray[np.bool_]:
     return np.logical_and(candidates.held[: len(query.words)].all(axis=0), bool(query.words))
+
+
+def with_whole_versions(query: Query, candidates: Candidates) -> Candidates:
+    """The 1 and the 27 of `1.27` count as held only where they stand together: not in `1.270` or `27.1`."""
+    pairs_of: dict[str, list[int]] = {}
+    for row, term in enumerate(query.terms):
+        if (pair := _NUMBER_PAIR.fullmatch(term)) and term.replace("_", ".") in query.text:
+            for number in pair.groups():
+                pairs_of.setdefault(number, []).append(row)
+    held = candidates.held.copy()
+    for row, word in enumerate(query.words):
+        if word in pairs_of:
+            held[row] &= held[pairs_of[word]].any(axis=0)
+    return replace(candidates, held=held)
 
 
 def rare_identifiers(query: Query, candidates: Candidates) -> list[list[int]]:

@@ -22,12 +22,13 @@ _NEAREST_CHUNK_BONUS = 1.3
 
 _SIGN = re.compile(SIGN)
 _SIGNED_TERM = re.compile(r"(?:plus?|sharp|dotnet)$")
-_SIGNED_WORD = re.compile(rf"(?<![A-Za-z0-9])[A-Za-z0-9]++{SIGN}|\.(?i:net)\b")
+_SIGNED_WORD = re.compile(rf"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:{SIGN}|♯)|\.(?i:net)(?![A-Za-z])")
 # Letters of the scripts that have spaces, with their marks.
 _LETTER = "\u00c0-\u058f\u0591-\u05bd\u05bf-\u060b\u0610-\u061a\u0620-\u0963\u0981-\u0dff\u1e00-\u1fff"
 _HAS_LETTER = re.compile(f"[{_LETTER}]")
 _RESPELLED_WORD = re.compile(f"(?<![A-Za-z])[A-Za-z]*+[{_LETTER}][A-Za-z{_LETTER}]*+")
 _VERSION = re.compile(r"(?<=[A-Za-z])\d+\.\d|(?<=\b[vV])\d")
+_VERSION_MARK = re.compile(r"(?<=[A-Z])v\d+\.\d")  # TLSv1.2
 
 _term_of = lru_cache(maxsize=10_000)(phrase)
 
@@ -112,6 +113,8 @@ def _starts_word(text: str, at: int) -> bool:
 
 
 def _end_of_word(text: str, at: int) -> int:
+    if _VERSION_MARK.match(text, at):
+        return at
     for end, character in enumerate(rest := text[at : at + _LONGEST_SUFFIX], at):
         if not "a" <= character <= "z" and (not character.isalnum() or _starts_word(text, end)):
             return end

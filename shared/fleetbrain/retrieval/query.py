@@ -10,7 +10,7 @@ Mode = Literal["hybrid", "keyword", "semantic"]
 DEFAULT_THRESHOLD = 0.5
 
 _PHRASE = re.compile(r'"([^"]*)"')
-_EXCLUSION = re.compile(r'"[^"]*"|(?<=\s)-([^\W\d_][^\s"]*)')
+_EXCLUSION = re.compile(r'"[^"]*"|(?<=\s)-((?:[^\W\d_]|\.(?i:net)\b)[^\s"]*)')
 _CURLY_QUOTES = str.maketrans("“”„", '"""')
 # An error code, a file name, a ticket id or a name from code; not `well-known`, `2019` or `3.5`.
 _IDENTIFIER = re.compile(r"^(?=.{5})(?:(?=.*[A-Za-z])(?=.*[0-9_]|.*\w\w\.\w\w)|[a-z]{2,}[A-Z][a-z]|[0-9]{5})")

@@ -45,6 +45,9 @@ def rank(
     """The candidates that reach `threshold`, best first. `partly_read` says that the vector is of only some words."""
     if not candidates.entry_ids:
         return []
+    merit = _merit(query, vector, candidates, mode, calibration)
+    if mode == "keyword":  # Otherwise another version is a near miss, which `search_first` should show.
+        candidates = evidence.with_whole_versions(query, candidates)
     # A model cannot tell one error code or ticket id from the next, so an exact one outranks all resemblance.
     rare = np.zeros(len(candidates.entry_ids), bool)
     for rows in evidence.rare_identifiers(query, candidates):
@@ -53,7 +56,6 @@ def rank(
     if partly_read:
         own = np.maximum(own, evidence.scores(query, candidates, "keyword", calibration))
     own = np.where(candidates.titled, 1.0, own)
-    merit = _merit(query, vector, candidates, mode, calibration)
     order = np.lexsort((np.array(candidates.entry_ids), -merit, ~rare, ~candidates.titled))
     # A hit scores the best evidence at or below its place, so scores never rise down the list.
     scores = np.maximum.accumulate(own[order][::-1])[::-1].round(3)
