@@ -174,6 +174,24 @@ def test_the_word_null_can_be_searched_for(call):
     assert [hit["entry_id"] for hit in call("search_brain", query="null")] == [entry_id]
 
 
+def test_the_word_null_can_be_the_text(call, entry_id):
+    assert call("ingest_fragment", content="null")["title"] == "null"
+    assert call("update_entry", entry_id=entry_id, append="null")["content"] == f"{TEXT}\nnull"
+    assert call("update_entry", entry_id=entry_id, content="null")["content"] == "null"
+
+
+def test_nulls_beside_a_new_title_clear_nothing(call, entry_id):
+    nulls = dict.fromkeys(("category", "subcategory", "tags", "lifecycle", "expires_at", "source_url"))
+    kept = call.result("update_entry", entry_id=entry_id, title="Rotation", **nulls)["structuredContent"]
+    assert (kept["title"], kept["tags"], "taken as unused" in kept["warnings"][0]) == ("Rotation", "ops", True)
+
+
+def test_tags_as_clients_send_them(call, entry_id):
+    assert call("update_entry", entry_id=entry_id, append="More.", content="", tags="[]")["tags"] == "ops"
+    for tags, stored in (([2024, "x", None], "2024,x"), (2025, "2025"), ("[1.10]", "1.10"), ("[]", "")):
+        assert call("update_entry", entry_id=entry_id, tags=tags)["tags"] == stored
+
+
 def test_a_large_result_is_not_sent_twice(call, local):
     agent(local, "ada").ingest_fragment("walrus " + "=" * 600_000)
     reply = call.post("tools/call", {"name": "search_brain", "arguments": {"query": "walrus", "full": True}})
