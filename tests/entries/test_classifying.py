@@ -34,6 +34,7 @@ NEW = "Rolling deploys of the payment service page nobody."
         ("# Rolling Out The Change\nSee https://Example.org/A1, with [masked: AWS key].", ""),
         ("数据库备份每天运行。", ""),
         ("使用Redis 7.2的时候报错ECONNRESET，见https://Example.org/A1", "Redis,7.2,ECONNRESET"),
+        ("It moved from Jenkins to GitHub Actions.", "Jenkins,GitHub Actions"),
         ("We run .NET at AT&T.", ".NET,AT&T"),
         ("DO NOT RESTART ON E1101\nENOSPC", "E1101,ENOSPC"),
     ],

@@ -1,5 +1,7 @@
 """A filter that no entry passes is named as the cause."""
 
+from functools import partial
+
 import pytest
 
 from fleetbrain import Brain
@@ -33,8 +35,15 @@ def test_a_mistaken_filter_is_named_and_takes_no_claim(ada, caplog):
         verdict = ada.search_first(QUESTION, **{name: typed})
         assert (verdict.verdict, verdict.claim) == ("missing", None)
         assert verdict.next_step.startswith(f"The filter {name}='{typed}' matches no entry; the nearest is '{nearest}'")
-    assert ada.search_brain(QUESTION, collection="Handbook") == []
-    assert "the nearest is 'handbook'" in caplog.text
+    for call in (
+        partial(ada.search_brain, QUESTION),
+        partial(ada.search_by_category, "knowledge", query=QUESTION),
+        partial(ada.search_by_category, "knowledge"),
+        ada.get_recent,
+    ):
+        caplog.clear()
+        assert call(collection="Handbook") == []
+        assert "the nearest is 'handbook'" in caplog.text
     assert ada.get_gaps() == []
 
 

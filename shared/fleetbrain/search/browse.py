@@ -6,6 +6,7 @@ from fleetbrain.core.errors import Invalid, shown
 from fleetbrain.core.filters import Filters, Given
 from fleetbrain.core.votes import with_renewals
 from fleetbrain.retrieval.excerpts import excerpt
+from fleetbrain.search.empty_filters import warn_of_mistaken_filter
 from fleetbrain.search.hits import hit
 from fleetbrain.search.writers import with_edits
 from fleetbrain.services import Services
@@ -15,6 +16,8 @@ def browse(services: Services, given: Given, limit: int, offset: int) -> list[re
     check_window(limit, offset)
     filters = parse_filters(services, given)
     entries = with_renewals(services.store, services.index.load(services.index.browse(filters, limit, offset)))
+    if not entries:
+        warn_of_mistaken_filter(services, "", given)
     return [hit(entry, 1.0, excerpt(entry, {})) for entry in entries if filters.admits(entry)]
 
 

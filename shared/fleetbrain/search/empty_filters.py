@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from fleetbrain.core.errors import Unavailable, shown
 from fleetbrain.core.filters import Filters, Given
+from fleetbrain.core.notices import notice
 from fleetbrain.core.tags import parse_tags
-from fleetbrain.search.search import search
 from fleetbrain.services import Services
 
 _NAMING = ("collection", "library", "subcategory", "tags", "agent_id", "source_ship", "path_prefix")
@@ -32,6 +32,14 @@ def empty_filter(services: Services, query: str, given: Given) -> EmptyFilter | 
     return None
 
 
+def warn_of_mistaken_filter(services: Services, query: str, given: Given) -> bool:
+    """For a tool whose result is a bare list, which has no room for a cause. Returns whether it has warned."""
+    if (empty := empty_filter(services, query, given)) and empty.mistaken:
+        notice(empty.explanation)
+        return True
+    return False
+
+
 def _explained(services: Services, query: str, name: str, value: str) -> EmptyFilter:
     if name == "collection":  # Only a sync makes one, so no answer could be stored in it.
         known = {_letters(each): each for each in services.index.counts(Filters()).collections}
@@ -48,6 +56,10 @@ def _explained(services: Services, query: str, name: str, value: str) -> EmptyFi
 
 def _near_the_query(services: Services, query: str, name: str, value: str) -> Iterable[str]:
     """An index lists no libraries or tags. The entries that the query would have found have the ones that matter."""
+    if not query:
+        return
+    from fleetbrain.search.search import search  # A list without a query loads no numpy.
+
     found = search(services, query, Filters(), _COMPARED, mode="keyword", threshold=0, literal=True)
     for entry, _, _ in found.matches:
         if name == "tags":

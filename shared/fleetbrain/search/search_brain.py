@@ -3,10 +3,9 @@
 from fleetbrain import results
 from fleetbrain.core.entry import Caller
 from fleetbrain.core.filters import Given
-from fleetbrain.core.notices import notice
 from fleetbrain.retrieval.query import DEFAULT_THRESHOLD, Mode
 from fleetbrain.search.browse import check_window, parse_filters
-from fleetbrain.search.empty_filters import empty_filter
+from fleetbrain.search.empty_filters import warn_of_mistaken_filter
 from fleetbrain.search.gap_tools import note_gap
 from fleetbrain.search.hits import within_reply_limit, within_tokens
 from fleetbrain.search.search import search
@@ -30,8 +29,7 @@ def search_brain(
         services, query, parse_filters(services, given), limit, mode=mode, threshold=threshold, literal=literal
     )
     hits = found.hits(full=full)
-    if not hits and (empty := empty_filter(services, query, given)) and empty.mistaken:
-        notice(empty.explanation)
+    if not hits and warn_of_mistaken_filter(services, query, given):
         return []
     # A stricter threshold says little about the brain; threshold 0 is for looking around.
     if not hits and 0 < threshold <= DEFAULT_THRESHOLD:
@@ -45,4 +43,7 @@ def search_page(
     services: Services, query: str, given: Given, limit: int, offset: int, *, literal: bool
 ) -> list[results.Hit]:
     check_window(limit, offset)
-    return search(services, query, parse_filters(services, given), limit, offset=offset, literal=literal).hits()
+    hits = search(services, query, parse_filters(services, given), limit, offset=offset, literal=literal).hits()
+    if not hits:
+        warn_of_mistaken_filter(services, query, given)
+    return hits

@@ -81,5 +81,9 @@ def _start(line: str, word: Word) -> int:
 
 
 def _belongs_to(last: Word, word: Word, between: str) -> bool:
-    both_proper = all(each.kind == "name" and each.typed.istitle() and each.typed.isalpha() for each in (last, word))
-    return between in _JOINTS or (between == " " and both_proper)
+    return between in _JOINTS or (between == " " and _is_proper(last) and _is_proper(word))
+
+
+def _is_proper(word: Word) -> bool:
+    """`Amazon` or `GitHub`, but not `API` or `k8s`."""
+    return word.kind == "name" and word.typed.isalpha() and word.typed[0].isupper() and not word.typed.isupper()
