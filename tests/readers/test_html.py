@@ -4,6 +4,7 @@ import pytest
 
 from fleetbrain import Invalid, TooLarge
 from fleetbrain.readers.files import read_note
+from fleetbrain.readers.html.looks import Sheets
 from fleetbrain.readers.html.parsing import parse
 
 HALF = "<mfrac><mn>1</mn><mn>2</mn></mfrac>"
@@ -42,6 +43,24 @@ def text_of(html):
         ),
         ("<ol reversed><li>a<li></ol>b<ul><li><input type=checkbox checked>c</ul>", "2. a\n\nb\n\n- ☒ c"),
         ('<center>1</center><center>2</center><a title="a>b">3</a>', "1\n\n2\n\n3"),
+        (
+            '<span style="display: none">0099</span>1<b hidden>4</b>0<div hidden>A closed tab</div>',
+            "10\n\nA closed tab",
+        ),
+        (f'<span style="display:none"><math>{HALF}</math></span><mjx-math>12</mjx-math>', "1/2"),
+        ('<p style="display:flex"><i>10</i><span>20</span><p><button>1</button>2', "10 20\n\n1 2"),
+        ("<style>/* was */ strong.old{text-decoration:line-through}</style><strong class=old>9</strong>7", "~~9~~7"),
+        ("5 <font face=Symbol>m<font face=Arial>g</font></font> <i style='font-family:\"Symbol\"'>W</i>", "5 μg Ω"),
+        ("<i style='mso-fareast-font-family:Symbol'>5 mg</i>", "5 mg"),
+        ("<select><option>5<option selected>10<option>20</select><input type=TEL value=555>", "10 555"),
+        ('<ol style="list-style-type:lower-alpha"><li><h2>Scope</h2><li>b</ol>', "## a. Scope\n\nb. b"),
+        ("<table><tfoot><tr><td>Sum<td>3<thead><tr><td>A<td>B</table>", "| A | B |\n| --- | --- |\n| Sum | 3 |"),
+        ('<head><title/><script src="a.js"/></head><m:math><m:msqrt><m:mn>2</m:mn></m:msqrt></m:math>', "√(2)"),
+        ('Take <script type="math/tex">x^2</script>', "Take $x^2$"),
+        ("e<sup>2x</sup>", "e^(2x)"),
+        (f"<math><mn>1</mn><mspace/><mn>2</mn><mtext> or </mtext><mn>3</mn><mo>/</mo>{HALF}</math>", "1 2 or 3/(1/2)"),
+        (f"<math><msup>{HALF}<mn>2</mn></msup></math>", "(1/2)^2"),
+        ("<math><mmultiscripts><mi>C</mi><mprescripts/><none/><mn>14</mn></mmultiscripts></math>", "^14 C"),
     ],
 )
 def test_formatting_that_carries_meaning_is_written_out(html, text):
@@ -64,6 +83,11 @@ def test_every_value_of_a_table_stays_under_its_column(rows, lines):
     assert found.split("\n") == ["Sizes", "", "| A | B | C |", "| --- | --- | --- |", *lines]
 
 
+def test_a_frame_is_named():
+    note = read_note("a.html", b"<p>Prices:<iframe src=prices.html></iframe>")
+    assert note.warnings == ("it shows another page in a frame, which is not read",)
+
+
 def test_a_table_that_lays_out_a_page_keeps_its_sections():
     page = "<table><tr><td>Menu<td><h1>Tea</h1><p>Prices:<table><tr><td>Green<td>3</table></table>"
     assert text_of(page) == "Menu\n\n# Tea\n\nPrices:\n\n| Green | 3 |\n| --- | --- |"
@@ -74,7 +98,7 @@ def test_a_table_that_lays_out_a_page_keeps_its_sections():
 )
 def test_unclosed_formatting_does_not_multiply(line):
     page = "".join(map(line.format, range(1_000)))
-    assert len(parse(page).css("*")) < 10_000
+    assert len(parse(page, Sheets(page)).css("*")) < 10_000
     assert text_of(page).replace("- ", "").split() == list(map(str, range(1_000)))
 
 

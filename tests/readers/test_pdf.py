@@ -31,16 +31,40 @@ def test_a_word_that_a_line_end_has_broken_is_whole(page, text):
     assert text_of(page) == text
 
 
-def test_a_raised_number_is_a_power():
+def typeset(*runs, angle=0):
+    """A run is its text, size and rise."""
+
     def draw(canvas):
-        line = canvas.beginText(70, 700)
-        for text, size, rise in [("Dose 10", 12, 0), ("-6", 8, 5), (" or 1", 12, 0), ("5", 12, 0), (" g", 12, 0)]:
+        canvas.translate(300, 300)
+        canvas.rotate(angle)
+        line = canvas.beginText(0, 0)
+        for text, size, rise in runs:
             line.setFont("Helvetica", size)
             line.setRise(rise)
             line.textOut(text)
         canvas.drawText(line)
 
-    assert text_of(draw) == "Dose 10^-6 or 15 g"
+    return draw
+
+
+@pytest.mark.parametrize("angle", [0, 90, 180, 270])
+def test_a_raised_number_is_a_power(angle):
+    runs = ("Dose 10", 12, 0), ("-6", 8, 5), (" or 1", 12, 0), ("5", 12, 0), (" g", 12, 0)
+    assert text_of(typeset(*runs, angle=angle)) == "Dose 10^-6 or 15 g"
+
+
+@pytest.mark.parametrize(
+    ("runs", "text"),
+    [
+        ([("10", 12, 0), ("6", 12, 5)], "10^6"),
+        ([("2", 12, 0), ("n+1", 8, 5)], "2^(n+1)"),
+        ([("the 21", 12, 0), ("st", 8, 5)], "the 21st"),
+        ([("3", 12, 0), ("1", 8, 4), ("/", 12, 0), ("2", 8, 0)], "3 1/2"),
+        ([("of ", 12, 0), ("14", 8, 4), ("C", 12, 0)], "of ^14 C"),
+    ],
+)
+def test_other_raised_terms(runs, text):
+    assert text_of(typeset(*runs)) == text
 
 
 def test_filled_fields_and_comments_are_read():
@@ -49,14 +73,18 @@ def test_filled_fields_and_comments_are_read():
         canvas.acroForm.textfield(name="blank", y=550)
         canvas.acroForm.checkbox(name="Smoker", checked=False, y=500)
         canvas.acroForm.checkbox(name="Insured", checked=True, y=450)
-        canvas.acroForm.choice(name="Plan", value="Gold", options=["Basic", "Gold"], y=400)
+        canvas.acroForm.choice(name="Plan", value="2", options=[("Basic", "1"), ("Gold", "2")], y=400)
+        canvas.acroForm.textfield(name="Unseen", value="9", annotationFlags="hidden", y=350)
+        canvas.acroForm.textfield(name="PIN", value="1234", fieldFlags="password", y=300)
         canvas.textAnnotation("Check this.")
 
     assert text_of(draw) == "Policy number: AB-1234\nInsured: Yes\nPlan: Gold\nComment: Check this."
 
 
 def test_scanned_pages_are_named_with_the_extra_that_reads_them():
-    note = read_note("a.pdf", pdf("Typed.", "", scan("Signed"), scan("Sealed", stamp="4")))
+    note = read_note(
+        "a.pdf", pdf("Typed.", "", scan("Signed"), scan("Sealed", stamp="Filed on 2 May, page 4 of 20. " * 4))
+    )
     [warning] = note.warnings
     assert (warning[:24], "fleetbrain[ocr]" in warning, "Typed." in note.content) == (
         "pages 3, 4 are not read:",

@@ -35,6 +35,9 @@ def equation(inside):
         (["2", equation(math("f", num="1", den="2"))], "2 1/2"),
         ([equation("<m:r><m:t>3</m:t></m:r>" + math("f", num="a+1", den="2b"))], "3 (a+1)/(2b)"),
         ([equation(math("sSup", e=math("d", e="1+r"), sup="12"))], "(1+r)^12"),
+        ([equation(math("sSup", e="3×10", sup="6"))], "3×10^6"),
+        ([equation(math("sSup", e=math("f", num="1", den="2"), sup="2n"))], "(1/2)^(2n)"),
+        (["10", run("6", '<w:position w:val="8"/>'), run(" or 1", '<w:position w:val="8"/>')], "10^6 or 1"),
         ([equation(math("rad", deg="3", e="27"))], "27^(1/3)"),
         ([equation(math("nary", sub="0", sup="1", e="x"))], "∫_0^1 x"),
         (["5 ", '<w:r><w:sym w:font="Symbol" w:char="F06D"/></w:r>', "g"], "5 μg"),
@@ -106,6 +109,13 @@ def test_clauses_have_the_numbers_that_word_gives_them():
     assert labels == ["4. ", "4.1 ", "4.2 ", "(a) ", "(b) ", "- ", "", "5. ", "5.1 ", "1. "]
 
 
+def test_a_table_that_counts_its_rows_keeps_their_numbers():
+    document = docx.Document()
+    for row, item in zip(document.add_table(2, 2).rows, ["Tea", "Cup"], strict=True):
+        row.cells[0].paragraphs[0].style, row.cells[1].text = "List Number", item
+    assert read_note("a.docx", saved(document)).content == "| 1. | Tea |\n| --- | --- |\n| 2. | Cup |"
+
+
 def test_styled_lists_page_headers_and_comments_are_read():
     document = docx.Document()
     document.sections[0].header.paragraphs[0].text = "Draft 3"
@@ -131,8 +141,9 @@ def test_a_footnote_is_tied_to_its_place_and_changes_no_number(listed):
 
 
 def test_what_is_not_read_is_named():
-    note = read_note("a.docx", word_xml(paragraph("Sales:", "<w:r><w:drawing><w:chart/></w:drawing></w:r>")))
-    assert note.warnings == ("it holds a chart, which is not read",)
+    field = r"<w:r><w:instrText> EQ \f(1,2) </w:instrText></w:r>"
+    note = read_note("a.docx", word_xml(paragraph("Sales:", "<w:r><w:drawing><w:chart/></w:drawing></w:r>", field)))
+    assert note.warnings == ("it holds a chart, which is not read", "it holds an EQ or SYMBOL field, which is not read")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Equations on one line, such as `(a+1)/2` and `x^2`: from Word's markup, and from MathML."""
 
+import re
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
@@ -11,7 +12,8 @@ if TYPE_CHECKING:
 
 _MATHML_TOKENS = {"mi", "mn", "mo", "ms", "mtext"}
 _MATHML_SCRIPTS = {"msup": "^", "mover": "^", "msub": "_", "munder": "_", "msubsup": "_^", "munderover": "_^"}
-_MATHML_STACKED = {"mfrac", "mroot", "msqrt", *_MATHML_SCRIPTS}
+_MATHML_STACKED = {"mfrac", "mroot", "msqrt", "mmultiscripts", *_MATHML_SCRIPTS}
+_SPACES = re.compile(r"\s+")
 _INVISIBLE_OPERATORS = dict.fromkeys(range(0x2061, 0x2065), " ")
 _WORD_STACKED = {"f", "rad", "nary", "sSup", "sSub", "sSubSup", "sPre", "limLow", "limUpp", "func"}
 
@@ -35,7 +37,8 @@ def word_formula(element: Element) -> str:
         case "f":
             return _fraction(part("num"), part("den"), has_bar=setting("type", "bar") != "noBar")
         case "sSup" | "sSub" | "sSubSup":
-            return term(part("e")) + _scripts("_^", [part("sub"), part("sup")])
+            base = _base(part("e"), is_stacked=any(element.find(f"e//{name}") is not None for name in ("f", "sSup")))
+            return base + _scripts("_^", [part("sub"), part("sup")])
         case "sPre":
             return f"{_scripts('_^', [part('sub'), part('sup')])} {part('e')}"
         case "limLow" | "limUpp":
@@ -66,11 +69,14 @@ def mathml_formula(node: "LexborNode", depth: int = 0) -> str:
     tag, children = node.tag, [child for child in node.iter() if child.is_element_node]
     if tag in ("annotation", "annotation-xml", "mphantom"):
         return ""
+    if tag in ("mspace", "mtext"):  # Without their spaces, the numbers around them would run together.
+        return _SPACES.sub(" ", node.text()) or " "
     if tag in _MATHML_TOKENS or not children:
         return node.text().strip().translate(_INVISIBLE_OPERATORS)
     parts = [mathml_formula(child, depth + 1) for child in children]
     if tag in _MATHML_SCRIPTS:
-        return (parts[0] if len(parts[0]) == 1 else term(parts[0])) + _scripts(_MATHML_SCRIPTS[tag], parts[1:])
+        base = _base(parts[0], is_stacked=children[0].css_first("mfrac, msup") is not None)
+        return base + _scripts(_MATHML_SCRIPTS[tag], parts[1:])
     match tag, parts:
         case "mfrac", [above, below]:
             return _fraction(above, below, has_bar=node.attributes.get("linethickness") not in ("0", "0px", "0em"))
@@ -82,7 +88,13 @@ def mathml_formula(node: "LexborNode", depth: int = 0) -> str:
             )
         case "mtable", _:
             return "; ".join(parts)
-        case "mtr" | "mmultiscripts", _:
+        case "mmultiscripts", [base, *scripts]:
+            split = next((at for at, child in enumerate(children[1:]) if child.tag == "mprescripts"), len(scripts))
+            before, after = (_scripts("_^" * len(each), each) for each in (scripts[split + 1 :], scripts[:split]))
+            return f"{before} {base}{after}".strip()
+        case "menclose", _ if "strike" in (node.attributes.get("notation") or ""):
+            return f"~~{' '.join(parts)}~~"
+        case "mtr", _:
             return ", ".join(parts)
     stacked = (child.tag in _MATHML_STACKED or child.tag in ("mrow", "mstyle") for child in children)
     row = joined([Run(text, "formula" if apart else "line") for text, apart in zip(parts, stacked, strict=True)])
@@ -90,12 +102,12 @@ def mathml_formula(node: "LexborNode", depth: int = 0) -> str:
 
 
 def _fraction(above: str, below: str, *, has_bar: bool) -> str:
-    return f"{_side(above)}/{_side(below)}" if has_bar else f"{above}; {below}"
+    return f"{term(above)}/{term(below)}" if has_bar else f"{above}; {below}"
 
 
-def _side(text: str) -> str:
-    """1/2a could be read both ways."""
-    return f"({text})" if text.isalnum() and not (text.isdecimal() or text.isalpha()) else term(text)
+def _base(text: str, *, is_stacked: bool) -> str:
+    """People type all of `3·10` or `m/s` into the base of a power, and only its end is seen to be raised."""
+    return term(text) if is_stacked else text.strip()
 
 
 def _scripts(signs: str, scripts: list[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 Position = Literal["line", "raised", "lowered", "formula"]
 
-_ONE_TERM = re.compile(r"[-+−]?[^\W_]+(?:[.,]\d+)?|\([^()]*\)")
+_ONE_TERM = re.compile(r"[-+−]?(?:\d+(?:[.,]\d+)?|[^\W\d_]+)|\([^()]*\)")
 # Raised only for looks: the end of an ordinal, a citation in brackets, or a sign such as ®.
 _ORNAMENT = re.compile(r"st|nd|rd|th|\[.*\]|[^\w+−-]+")
 
@@ -30,7 +30,7 @@ def written(runs: Iterable[Run]) -> str:
 
 
 def term(text: str) -> str:
-    """In brackets, unless it is one number or name."""
+    """In brackets, unless it is one number or name: 1/2a and e^2x could be read both ways."""
     text = text.strip()
     return text if not text or _ONE_TERM.fullmatch(text) else f"({text})"
 
@@ -58,7 +58,9 @@ def _placed(runs: Sequence[Run]) -> str:
         inner = text.strip()
         # Touching a neighbour, 2 and 1/2 would read as 21/2.
         gap = " " if after.isalnum() and text[-1].strip() else ""
-        if position == "formula":
+        if position == "formula" and before in ("/", "÷"):  # 1 ÷ 1/2 is not 1 ÷ (1/2).
+            text = f"{term(text) if '/' in text else text}{gap}"
+        elif position == "formula":
             text = f"{' ' if before.isalnum() or (at and runs[at - 1].position == 'formula') else ''}{text}{gap}"
         elif position == "raised" and not _ORNAMENT.fullmatch(inner):
             text = _in_place_of(text, f"^{term(inner)}{gap}")

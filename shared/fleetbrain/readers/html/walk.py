@@ -2,27 +2,28 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from fleetbrain.readers.formulas import mathml_formula
-from fleetbrain.readers.html.looks import tags_by_class, tags_like
+from fleetbrain.readers.html.controls import stands_for
+from fleetbrain.readers.html.lists import Items, items_of
+from fleetbrain.readers.html.looks import Looks, Sheets
 from fleetbrain.readers.notation import Position, Run, written
-from fleetbrain.readers.numerals import numeral, whole_number
+from fleetbrain.readers.numerals import whole_number
 from fleetbrain.readers.sections import Block, Sections
+from fleetbrain.readers.symbols import FONTS, symbols
 from fleetbrain.readers.tables import Cell, table_blocks
 
-_UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "head", "iframe", "select", "datalist"}
+_UNSEEN = {"style", "template", "noscript", "svg", "nav", "head", "iframe", "datalist", "mjx-math"}
 _REPEATS_A_FORMULA = {"katex-html", "mwe-math-fallback-image-inline", "mwe-math-fallback-image-display"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCK_NAMES = """address article aside blockquote caption center dd details dialog div dl dt fieldset figcaption figure
 footer form header hr legend li main menu ol p pre section summary table tbody td tfoot th thead tr ul"""
 _BLOCKS = {*_BLOCK_NAMES.split(), *_HEADINGS}
-_STRIKING = {"s", "strike", "del"}
-_MARKING = {"sup", "sub", *_STRIKING}
+_ROW_GROUPS = {"thead": -1, "tfoot": 1}  # They are shown first and last, wherever they stand.
 _SPACES = re.compile(r"[ \t\n\r\f\xa0]+")
 _GAPS = re.compile(r" {2,}")
 
@@ -34,30 +35,25 @@ class _Look(NamedTuple):
     struck: bool = False
     level: int = 0
     keeps_spaces: bool = False
+    font: str | None = None
+    is_row: bool = False
+    """Whether its children stand side by side, as in a flex box."""
 
 
-@dataclass
-class _List:
-    style: str | None = None
-    """None for bullets."""
-    number: int = 1
-    step: int = 1
-
-
-def sections_of(page: LexborHTMLParser) -> Sections:
-    walk = _Walk(tags_by_class(sheet.text() for sheet in page.css("style")))
+def sections_of(page: LexborHTMLParser, sheets: Sheets) -> Sections:
+    walk = _Walk(sheets)
     if page.body:
         walk.over(page.body)
     return walk.sections
 
 
 class _Walk:
-    def __init__(self, tags_of_class: dict[str, set[str]]) -> None:
+    def __init__(self, sheets: Sheets) -> None:
         self.sections = Sections()
-        self._tags_of_class = tags_of_class
+        self._sheets = sheets
         self._runs: list[Run] = []
         self._marker = ""  # of a list item whose text has not come yet
-        self._lists = [_List()]
+        self._lists = [Items()]
         self._tables: list[list[list[Cell]]] = []
         self._cells: list[Cell] = []
         # Not recursion, since pages nest deeply. A function on it ends an element.
@@ -72,16 +68,16 @@ class _Walk:
             node, look = step
             if node.is_text_node:
                 text = node.text_content or ""
-                self._runs.append(
-                    Run(text if look.keeps_spaces else _SPACES.sub(" ", text), look.position, look.struck)
-                )
+                text = text if look.keeps_spaces else _SPACES.sub(" ", text)
+                self._add(symbols(text, look.font) if look.font else text, look)
             elif node.is_element_node and (tag := node.tag or "") not in _UNSEEN:
                 self._enter(node, tag, look)
 
     def _enter(self, node: LexborNode, tag: str, look: _Look) -> None:
         attributes = node.attributes
         classes = (attributes.get("class") or "").split()
-        if not _REPEATS_A_FORMULA.isdisjoint(classes):
+        looks = self._sheets.looks_of(tag, attributes)
+        if not _REPEATS_A_FORMULA.isdisjoint(classes) or ("hidden" in looks and not _is_only_folded(node)):
             return
         if tag == "math":
             self._runs.append(Run(mathml_formula(node), "formula", look.struck))
@@ -92,33 +88,39 @@ class _Walk:
             if tag in _HEADINGS or tag == "pre":
                 look = look._replace(level=_HEADINGS.get(tag, 0), keeps_spaces=tag == "pre")
             self._stack.append(partial(self._flush, look))
-        elif text := " " if tag in _BLOCKS else _stands_for(tag, attributes):
-            self._runs.append(Run(text, look.position, look.struck))
-        if attributes or tag in _MARKING:
-            by_class = (self._tags_of_class.get(name, ()) for name in classes)
-            look = self._marked(look, tags_like(attributes.get("style") or "").union([tag], *by_class), tag)
-        self._stack += [(child, look) for child in node.iter(include_text=True)][::-1]
+        elif tag in _BLOCKS or "apart" in looks or (look.is_row and tag not in ("sup", "sub")):
+            self._add(" ", look)
+            self._stack.append(partial(self._add, " ", look))
+        if looks or look.is_row:
+            look = self._marked(look, looks, tag)
+        if (text := stands_for(node)) is not None:
+            self._add(text, look)
+        else:
+            children = list(node.iter(include_text=True))
+            if tag == "table":
+                children.sort(key=lambda child: _ROW_GROUPS.get(child.tag or "", 0))
+            self._stack += [(child, look) for child in reversed(children)]
 
-    def _marked(self, look: _Look, tags: set[str], tag: str) -> _Look:
-        if not _STRIKING.isdisjoint(tags):
-            look = look._replace(struck=True)
-        if tag in _BLOCKS or tags.isdisjoint(("sup", "sub")):
+    def _add(self, text: str, look: _Look) -> None:
+        self._runs.append(Run(text, look.position, look.struck))
+
+    def _marked(self, look: _Look, looks: Looks, tag: str) -> _Look:
+        font = next((name for name in FONTS if name in looks), None if "letters" in looks else look.font)
+        look = look._replace(struck=look.struck or "struck" in looks, font=font, is_row="row" in looks)
+        if tag in _BLOCKS or looks.isdisjoint(("raised", "lowered")):
             return look
         if look.position == "line":
-            return look._replace(position="raised" if "sup" in tags else "lowered")
+            return look._replace(position="raised" if "raised" in looks else "lowered")
         if tag in ("sup", "sub") and self._runs and self._runs[-1].position != "line":  # A power of a power.
-            self._runs.append(Run("^" if tag == "sup" else "_", look.position, look.struck))
+            self._add("^" if tag == "sup" else "_", look)
         return look
 
     def _open_block(self, node: LexborNode, tag: str) -> None:
         if tag in ("ol", "ul", "menu"):
-            self._lists.append(_numbered(node) if tag == "ol" else _List())
+            self._lists.append(items_of(node))
             self._stack.append(self._lists.pop)
         elif tag == "li":
-            items = self._lists[-1]
-            number = whole_number(node.attributes.get("value"), items.number)
-            items.number = number + items.step
-            self._marker = f"{numeral(number, items.style)}. " if items.style else self._marker or "- "
+            self._marker = self._lists[-1].next_label(node) or self._marker or "- "
             self._stack.append(self._drop_marker)
         elif tag == "table":
             self._tables.append([])
@@ -142,7 +144,7 @@ class _Walk:
         if not look.keeps_spaces:
             text = _GAPS.sub(" ", text).replace(" \n", "\n").replace("\n ", "\n").strip()
         if text.strip():
-            self._write([Block(text, look.level) if look.level else Block(self._marker + text)])
+            self._write([Block(text if look.level and self._marker == "- " else self._marker + text, look.level)])
             self._marker = ""
 
     def _write(self, blocks: list[Block]) -> None:
@@ -152,11 +154,9 @@ class _Walk:
             self.sections.extend(blocks)
 
 
-def _numbered(ordered_list: LexborNode) -> _List:
-    attributes = ordered_list.attributes
-    counts_down = "reversed" in attributes
-    first = sum(child.tag == "li" for child in ordered_list.iter()) if counts_down else 1
-    return _List(attributes.get("type") or "1", whole_number(attributes.get("start"), first), -1 if counts_down else 1)
+def _is_only_folded(hidden: LexborNode) -> bool:
+    """A hidden block is a closed tab or answer, and hidden MathML is the readable form of a picture."""
+    return any(part.tag in _BLOCKS or part.tag == "math" for part in (hidden, *hidden.iter()))
 
 
 def _cell(node: LexborNode) -> Cell:
@@ -169,13 +169,3 @@ def _end_spans(rows: list[list[Cell]], first: int) -> None:
     for at in range(first, len(rows)):
         for cell in rows[at]:
             cell.rows = min(cell.rows or len(rows), len(rows) - at)
-
-
-def _stands_for(tag: str, attributes: dict[str, str | None]) -> str:
-    if tag == "img":
-        return f" {attributes.get('alt') or ''} "
-    if tag == "input" and attributes.get("type") in ("checkbox", "radio"):
-        return "☒ " if "checked" in attributes else "☐ "
-    if tag == "input" and attributes.get("type", "text") in ("text", "number", "date", "email"):
-        return f" {attributes.get('value') or ''} "
-    return {"br": "\n", "button": " ", "textarea": " "}.get(tag, "")

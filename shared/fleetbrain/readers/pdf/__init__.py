@@ -15,7 +15,7 @@ from fleetbrain.readers.records import Note
 from fleetbrain.readers.sections import Sections
 
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe, even across documents.
-_STAMP_CHARS = 100  # Scanners add a page number or their own name as text.
+_STAMP_CHARS, _STAMP_LINES = 100, 2  # Scanners and registries add a page number or their own name as text.
 _LISTED_PAGES = 10
 _FINEST_SCALE = 300 / 72
 
@@ -83,7 +83,7 @@ def _is_picture(page: pdfium.PdfPage, text: str) -> bool:
     """It shows something but has no text, or it has hardly any and is mostly images."""
     if not text.strip():
         return bool(raw.FPDFPage_CountObjects(page) > 0)
-    if len(text) > _STAMP_CHARS:
+    if len(text) > _STAMP_CHARS and text.strip().count("\n") >= _STAMP_LINES:
         return False
     bounds = (image.get_bounds() for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)

@@ -31,17 +31,31 @@ def _line(document: pdfium.PdfDocument, annotation: object) -> str | None:
     def of_field(getter: Callable[..., int]) -> str:
         return _string(partial(getter, document.formenv, annotation))
 
+    if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN:
+        return None
     if (kind := raw.FPDFAnnot_GetSubtype(annotation)) != raw.FPDF_ANNOT_WIDGET:
         comment = "" if kind in _NO_COMMENT else own(b"Contents")
         return comment and f"Comment: {comment}"
     if document.formenv and (field := raw.FPDFAnnot_GetFormFieldType(document.formenv, annotation)) >= 0:
         if field in _SWITCHES and not raw.FPDFAnnot_IsChecked(document.formenv, annotation):
             return None
+        if (
+            field == raw.FPDF_FORMFIELD_TEXTFIELD
+            and raw.FPDFAnnot_GetFormFieldFlags(document.formenv, annotation) & raw.FPDF_FORMFLAG_TEXT_PASSWORD
+        ):
+            return None
         name = of_field(raw.FPDFAnnot_GetFormFieldAlternateName) or of_field(raw.FPDFAnnot_GetFormFieldName)
-        value = of_field(raw.FPDFAnnot_GetFormFieldValue)
+        value = _chosen(document.formenv, annotation) or of_field(raw.FPDFAnnot_GetFormFieldValue)
     else:  # Merging PDFs often keeps the fields, and loses the form that lists them.
         name, value = own(b"TU") or own(b"T"), "" if own(b"V") == "Off" else own(b"V")
     return value and f"{name.rstrip(':')}: {value}"
+
+
+def _chosen(form: object, annotation: object) -> str:
+    """What a list shows. Its value is often a code, such as 2 for "50 mg"."""
+    options = range(raw.FPDFAnnot_GetOptionCount(form, annotation))
+    chosen = (at for at in options if raw.FPDFAnnot_IsOptionSelected(form, annotation, at))
+    return ", ".join(_string(partial(raw.FPDFAnnot_GetOptionLabel, form, annotation, at)) for at in chosen)
 
 
 def _string(fill: Callable[..., int]) -> str:

@@ -1,5 +1,6 @@
 """Word's paragraphs and tables as blocks of text, with every tracked change accepted."""
 
+import re
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
@@ -7,17 +8,20 @@ from fleetbrain.readers.formulas import word_formula
 from fleetbrain.readers.notation import Position, Run, written
 from fleetbrain.readers.numerals import whole_number
 from fleetbrain.readers.sections import Block
+from fleetbrain.readers.symbols import FONTS, symbols
 from fleetbrain.readers.tables import Cell, table_blocks
 from fleetbrain.readers.word.numbering import Numbering
 from fleetbrain.readers.word.package import is_on, value
 from fleetbrain.readers.word.styles import Format, Styles, stated
-from fleetbrain.readers.word.symbols import FONTS, symbols
 
 _NO_TEXT = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "sectPr", "tblPr", "tcPr", "trPr"}
 _MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _POSITIONS: dict[str | None, Position] = {"superscript": "raised", "subscript": "lowered"}
 _REFERENCES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
 _UNREAD = {"chart": "a chart", "relIds": "a diagram", "OLEObject": "an embedded object", "altChunk": "an inserted file"}
+_DRAWN_FIELD = re.compile(r"\s*(?:EQ|SYMBOL)\b", re.IGNORECASE)  # The file holds no result for these.
+_NUMBER = re.compile(r"[-−–+]?\d{1,3}|[-−–]")
+_LEAST_SHIFT = 4  # in half points; less only lines text up
 
 
 class Body:
@@ -40,6 +44,8 @@ class Body:
     def _children(self, element: Element) -> Iterable[Element]:
         if element.tag in _UNREAD:
             self.unread[_UNREAD[element.tag]] = None
+        if element.tag in ("instrText", "fldSimple") and _DRAWN_FIELD.match(element.get("instr") or element.text or ""):
+            self.unread["an EQ or SYMBOL field"] = None
         if element.tag == "AlternateContent":  # The same thing twice: for new readers, and for old ones.
             return element[:1]
         return () if element.tag in _NO_TEXT else element
@@ -52,7 +58,9 @@ class Body:
         boxes: list[Block] = []
         text = written(self._runs(paragraph, look, boxes))
         depth = whole_number(look.get("outlineLvl"), 9)
-        return [Block(label + text, depth + 1 if 0 <= depth < 9 else 0), *boxes] if text.strip() else boxes
+        if not text.strip() and label in ("", "- "):  # A number alone is kept: tables count their rows so.
+            return boxes
+        return [Block(label + text, depth + 1 if 0 <= depth < 9 else 0), *boxes]
 
     def _runs(self, parent: Element, look: Format, boxes: list[Block]) -> Iterator[Run]:
         """The text boxes that it meets go into `boxes`."""
@@ -69,7 +77,7 @@ class Body:
             elif element.tag in _REFERENCES:
                 yield Run(self._label(_REFERENCES[element.tag], element.get("id")), "line", struck)
             elif text := _text(element, look.get("font", "")):
-                yield Run(text, _POSITIONS.get(look.get("vertAlign"), "line"), struck)
+                yield Run(text, _position(text, look), struck)
             elif element.tag not in _NO_TEXT:
                 yield from self._runs(element, look, boxes)
 
@@ -104,6 +112,17 @@ class Body:
         """Rows and cells may be wrapped in content controls."""
         for element in self._children(parent):
             yield from [element] if element.tag == tag else self._within(element, tag)
+
+
+def _position(text: str, look: Format) -> Position:
+    """A number may be raised by some points instead of being a superscript."""
+    if (
+        "position" in look
+        and abs(shift := whole_number(look["position"], 0)) >= _LEAST_SHIFT
+        and _NUMBER.fullmatch(text)
+    ):
+        return "raised" if shift > 0 else "lowered"
+    return _POSITIONS.get(look.get("vertAlign"), "line")
 
 
 def _text(element: Element, font: str) -> str:

@@ -11,7 +11,18 @@ from fleetbrain.readers.word.package import value
 Format = dict[str, str]
 """The values of the properties that we read, by their names in the file."""
 
-_PROPERTIES = {"vertAlign", "strike", "dstrike", "vanish", "outlineLvl", "numId", "ilvl", "pStyle", "rStyle"}
+_PROPERTIES = {
+    "vertAlign",
+    "position",
+    "strike",
+    "dstrike",
+    "vanish",
+    "outlineLvl",
+    "numId",
+    "ilvl",
+    "pStyle",
+    "rStyle",
+}
 _HEADING_NAME = re.compile(r"heading ?([1-9])|title", re.IGNORECASE)
 
 

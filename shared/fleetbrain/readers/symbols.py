@@ -1,4 +1,4 @@
-"""Word stores a character of a symbol font as its place in the font: the µ of "5 µg" is an "m"."""
+"""Word and HTML store a character of a symbol font as its place in the font: the µ of "5 µg" is an "m"."""
 
 _SYMBOL = dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True))
 _SYMBOL |= zip("abcdefghijklmnopqrstuvwxyz", "αβχδεφγηιϕκλμνοπθρστυϖωξψζ", strict=True)
