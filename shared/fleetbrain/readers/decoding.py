@@ -1,6 +1,7 @@
 """Bytes to text, however the file was saved."""
 
 import codecs
+import re
 
 import chardet
 
@@ -8,6 +9,11 @@ from fleetbrain.core.identity import unix_lines
 from fleetbrain.readers.records import BINARY, NothingToIndex
 
 SAMPLE_BYTES = 65_536
+# In Western Windows text: £5, 1½, ¾ and m². chardet goes by letters, and makes Ł5 and 1Ľ of them.
+_WESTERN_SIGN = re.compile(
+    rb"(?<![A-Za-z\x80-\xff])(?:[\xa3\xa5](?= ?\d)|\d ?\xa3|[\xbc-\xbe]|[ck]?m[\xb2\xb3])(?![A-Za-z\x80-\xff])"
+)
+_OTHER_ALPHABET = re.compile(rb"\0|[\x80-\xff]{3}|[A-Za-z][\xa3\xa5\xb3\xb9\xbc-\xbf][A-Za-z]")
 
 
 def decode_text(data: bytes, declared: str | None = None) -> str:
@@ -21,13 +27,14 @@ def encoding_of(data: bytes, declared: str | None = None) -> str:
     # Not left to chardet, which takes a UTF-8 note that starts with "BM25" or "ID3", or holds colour codes, for binary.
     if _is_utf8(data):
         return "utf-8"
+    if declared:
+        return declared
     in_use = chardet.EncodingEra.MODERN_WEB
-    if (
-        found := declared
-        or chardet.detect(data, encoding_era=in_use, max_bytes=len(data), prefer_superset=True)["encoding"]
-    ):
-        return found
-    raise NothingToIndex(BINARY)
+    if not (found := chardet.detect(data, encoding_era=in_use, max_bytes=len(data), prefer_superset=True)["encoding"]):
+        raise NothingToIndex(BINARY)
+    signs = b" ".join(_WESTERN_SIGN.findall(data))
+    is_misread = signs.decode(found, "replace") != signs.decode("cp1252")
+    return "cp1252" if is_misread and not _OTHER_ALPHABET.search(data) else found
 
 
 def _is_utf8(data: bytes) -> bool:
