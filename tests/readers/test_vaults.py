@@ -97,6 +97,7 @@ def test_a_notebook_gives_its_cells():
         {"output_type": "stream", "text": ["\x1b[32m0.93\x1b[0m\n"]},
         {"output_type": "display_data", "data": {"image/png": data(900), "text/plain": "<Figure>"}},
         {"output_type": "error", "ename": "KeyError", "evalue": "'age'", "traceback": []},
+        {"output_type": "display_data", "data": {"text/html": "<p>R<sup>2</sup></p>", "text/plain": "<HTML object>"}},
     ]
     cells = [
         {"cell_type": "markdown", "source": ["# Churn\n", "Café data."]},
@@ -109,6 +110,7 @@ def test_a_notebook_gives_its_cells():
         "````python\n# fit\nprint('```')\n````",
         "```\n0.93\n```",
         "```\nKeyError: 'age'\n```",
+        "```\nR^2\n```",
     ]
 
 
@@ -174,3 +176,22 @@ def test_links_are_found_among_idle_brackets(noise):
         "./two_(2).md",
         "./p.png",
     )
+
+
+@pytest.mark.parametrize(
+    ("form", "text"),
+    [
+        ("![](DATA:image/png;BASE64,{})", "![](DATA:image/png;BASE64,…)"),
+        ("![](data:image/png;base64,\n{})", "![](data:image/png;base64,…)"),
+        (r'"data:image\/png;base64,ab\/{}"', r'"data:image\/png;base64,…"'),
+        ("logo=data:image/png;base64,{}\nlimit=5", "logo=data:image/png;base64,…\nlimit=5"),
+    ],
+)
+def test_a_data_uri_is_cut_however_it_is_written_and_nothing_else_is(form, text):
+    assert read_note("a.md", form.format("a1B2" * 100).encode()).content == text
+
+
+def test_an_arrow_reads_the_way_it_points():
+    edge = {"fromNode": "a", "toNode": "b", "label": "blocks", "fromEnd": "arrow", "toEnd": "none"}
+    canvas = {"nodes": [{"id": "a", "text": "Launch"}, {"id": "b", "text": "Audit"}], "edges": [edge]}
+    assert as_json("a.canvas", canvas).content.endswith("Audit → blocks → Launch")

@@ -3,10 +3,10 @@
 import re
 
 _DATA_URI = re.compile(
-    r"""(data:[\w.+/-]{0,80}(?:;[\w.=-]{1,40}){0,4};base64,)
-        [A-Za-z0-9+/%_-]{20,}+
-        (?:\n[ \t]*+[A-Za-z0-9+/]{40,}+)*+      # It may be wrapped,
-        (?:\n[ \t]*+[A-Za-z0-9+/]++(?=[=)"']))?  # and then its last line is shorter.
+    r"""((?i:data:[\w.+/\\-]{0,80}(?:;[\w.=-]{1,40}){0,4};base64,))\s{0,20}+
+        (?:[A-Za-z0-9+/%_-]++|\\/)++        # JSON may escape its slashes.
+        (?:\n[ \t]*+[A-Za-z0-9+/]{40,}+)*+  # It may be wrapped,
+        (?:\n[ \t]*+[A-Za-z0-9+/]++(?=[)"']|=+(?![^\s)"'>])))?  # and then its last line is shorter.
         =*""",
     re.VERBOSE,
 )

@@ -11,6 +11,7 @@ from fleetbrain.core.identity import unix_lines
 from fleetbrain.readers.kinds import JsonKind
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_ONLY_AN_OBJECT = re.compile(r"(?:<.*>)?")  # such as <pandas.io.formats.style.Styler at 0x7f…>
 _OUTPUT_CHARS = 20_000
 
 
@@ -42,10 +43,22 @@ def _output(output: Any) -> str:
         text = ""
     else:
         text = "".join(output.get("text") or data.get("text/markdown") or data.get("text/plain", ""))
+        if _ONLY_AN_OBJECT.fullmatch(text):
+            text = _rich_text(data) or text
     if len(text) > _OUTPUT_CHARS:  # A training log tells most at its two ends.
         start, end = text[: _OUTPUT_CHARS // 2].rpartition("\n")[0], text[-_OUTPUT_CHARS // 2 :].partition("\n")[2]
         text = f"{start}\n[{len(text) - len(start) - len(end):,} characters of output are left out]\n{end}"
     return _fenced(_COLOUR_CODE.sub("", text), "")
+
+
+def _rich_text(data: Any) -> str:
+    if "text/html" in data:
+        from fleetbrain.readers.html import html_to_text
+
+        return html_to_text("".join(data["text/html"]))
+    if "application/json" in data:
+        return json.dumps(data["application/json"], ensure_ascii=False)
+    return "".join(data.get("text/latex", ""))
 
 
 def _fenced(code: str, language: str) -> str:
@@ -59,7 +72,9 @@ def _canvas(canvas: Any) -> Iterator[str]:
     names = {card_id: text.strip()[:200].partition("\n")[0].lstrip("# ") for card_id, text in cards.items()}
     for edge in canvas.get("edges", ()):
         if label := edge.get("label"):
-            yield f"{names.get(edge['fromNode'], '')} → {label} → {names.get(edge['toNode'], '')}"
+            start, end = names.get(edge["fromNode"], ""), names.get(edge["toNode"], "")
+            points_back = edge.get("fromEnd") == "arrow" and edge.get("toEnd") == "none"
+            yield f"{end} → {label} → {start}" if points_back else f"{start} → {label} → {end}"
 
 
 def _card(card: Any) -> str:
@@ -72,6 +87,7 @@ def _drawing(drawing: Any) -> Iterator[str]:
     for element in _from_the_top(drawing["elements"]):
         if not element.get("isDeleted"):
             yield element.get("originalText") or element.get("text") or ""  # `text` is wrapped to fit its box.
+            yield element.get("name") or ""  # of a frame
             yield element.get("link") or ""
 
 
