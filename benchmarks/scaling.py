@@ -28,6 +28,11 @@ def repeated(unit: str, name: str = "a.md") -> tuple[str, Callable[[int], str]]:
     return name, lambda size: unit * max(1, size // len(unit.encode()))
 
 
+def nested(tag: str) -> tuple[str, Callable[[int], str]]:
+    """Nests of 95,000 bytes, which divides both sizes: with a remainder, one would be over ten times the other."""
+    return repeated((f"<{tag}>walrus " * 4_000 + f"</{tag}>" * 4_000).ljust(LARGE // 20), "a.html")
+
+
 def each(count: int, form: str) -> str:
     return "".join(map(form.format, range(count)))
 
@@ -49,7 +54,8 @@ SHAPES = {
     "brackets that never close": repeated("[[a][walrus]"),
     "a data URI": ("a.md", lambda size: f"Logo: ![](data:image/png;base64,{'a1B2' * (size // 4)})"),
     "base64": ("a.txt", lambda size: f"{'a1B2' * 16}\n" * (size // 65)),
-    "nested HTML": repeated("<span>walrus " * 4_000 + "</span>" * 4_000, "a.html"),
+    "nested HTML": nested("span"),
+    "nested HTML blocks": nested("div"),
     "unclosed HTML fonts": ("a.html", lambda size: each(size // 35, "<p><font color=#{:06x}>line</p>")),
     "HTML table": ("a.html", lambda size: "<table>" + each(size // 40, "<tr><td>walrus<td><td>10<sup>{}</sup>")),
     "Word paragraphs": ("a.docx", lambda size: word_xml(paragraph("A walrus sleeps ", "on the ice.") * (size // 30))),
@@ -64,7 +70,6 @@ SHAPES = {
         lambda size: json.dumps({"nodes": [{"id": at, "text": "walrus"} for at in range(size // 35)]}),
     ),
     "CSV rows": ("a.csv", lambda size: "question,answer\n" + each(size // 500, "Walrus {}?," + "walrus " * 70 + "\n")),
-    "nested HTML blocks": repeated("<div>walrus " * 4_000 + "</div>" * 4_000, "a.html"),
     "one JSONL record": ("a.jsonl", lambda size: json.dumps({"id": 1, "body": "walrus " * (size // 7)})),
     "JSON array": (
         "a.jsonl",
