@@ -1,6 +1,7 @@
 """Reading one file: encodings, front matter, HTML, PDF and Word."""
 
 import io
+from dataclasses import replace
 
 import docx
 import pytest
@@ -25,7 +26,9 @@ def sections(note):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
 def test_a_note_reads_the_same_however_it_was_saved(encoding, newline):
     text = "---\ntitle: Café “Zürich”\n---\n# Menü\n\nA naïve façade – 5 €.\n"
-    assert read_note("dir/name.md", text.replace("\n", newline).encode(encoding)) == markdown(text)
+    note = read_note("dir/name.md", text.replace("\n", newline).encode(encoding))
+    assert replace(note, warnings=()) == markdown(text)
+    assert len(note.warnings) == (encoding == "cp1252"), "so few bytes could be a Czech `naďve` too"
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ def text_of(page):
         ("ASK FOR REIM-\nBURSEMENT.", "ASK FOR REIMBURSEMENT."),
         ("A read-only key is read-\nonly.", "A read-only key is read-only."),
         ("The Baden-\nWürttemberg state-\nof-the-art", "The Baden-Württemberg state-of-the-art"),
+        ("Both pre-\nand post-war dem-\nand.", "Both pre- and post-war demand."),
         ("It speaks UTF-\n8 only.", "It speaks UTF-8 only."),
         ("Wait 10-\n20 days.", "Wait 10-\n20 days."),
     ],

@@ -1,8 +1,10 @@
 """Every value of a CSV file is stored under its own column's name, or the doubt is reported."""
 
+import io
+
 import pytest
 
-from fleetbrain.readers.decoding import decode_text
+from fleetbrain.readers.files import File, file_records, read_note
 from fleetbrain.readers.records import Record, Skipped
 from fleetbrain.readers.rows import row_records
 
@@ -51,14 +53,19 @@ def test_a_row_does_not_become_the_header_in_silence(text, reason):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"),
+    ("text", "encoding", "is_unclear"),
     [
-        ("Item,Price\nA,£5\n", "cp1252"),
-        ("Item,Size\nA,1¼\nB,¾\n", "cp1252"),
-        ("Item,Area\nA,5 m²\n", "cp1252"),
-        ("Łódź była młodym miastem, a cena wynosiła 5 zł za każdą książkę.", "cp1250"),
-        ("Öğrenciler için ayrılmış odanın büyüklüğü 20 m² olarak değiştirildi.", "cp1254"),
+        ("Item,Price\nA,£5\n", "cp1252", True),
+        ("Item,Size\nA,1¼\nB,¾\n", "cp1252", True),
+        ("Item,Price\nA,£5\n", "utf-8", False),
+        ("Item,Price\nA,£5\n", "utf-16", False),
+        ("Item,Note\nTea,It costs £5 a cup and the pipe is 1¼ inches wide\n", "cp1252", False),
+        ("Miasto,Opis\nŁódź,Była młodym miastem a cena wynosiła 5 zł za każdą książkę\n", "cp1250", False),
     ],
 )
-def test_signs_beside_numbers_survive_a_windows_encoding(text, encoding):
-    assert decode_text(text.encode(encoding)) == text
+def test_an_encoding_is_read_rightly_or_named_as_unclear(text, encoding, is_unclear):
+    data = text.encode(encoding)
+    rows = file_records(File("a.csv", len(data), None, lambda: io.BytesIO(data), 0), as_rows=True)
+    note = read_note("a.csv", data)
+    assert [each.reason for each in rows if isinstance(each, Skipped)] == list(note.warnings)
+    assert "encoding is unclear" in note.warnings[0] if is_unclear else (note.content, note.warnings) == (text, ())

@@ -1,7 +1,6 @@
 """Bytes to text, however the file was saved."""
 
 import codecs
-import re
 
 import chardet
 
@@ -9,11 +8,9 @@ from fleetbrain.core.identity import unix_lines
 from fleetbrain.readers.records import BINARY, NothingToIndex
 
 SAMPLE_BYTES = 65_536
-# In Western Windows text: £5, 1½, ¾ and m². chardet goes by letters, and makes Ł5 and 1Ľ of them.
-_WESTERN_SIGN = re.compile(
-    rb"(?<![A-Za-z\x80-\xff])(?:[\xa3\xa5](?= ?\d)|\d ?\xa3|[\xbc-\xbe]|[ck]?m[\xb2\xb3])(?![A-Za-z\x80-\xff])"
-)
-_OTHER_ALPHABET = re.compile(rb"\0|[\x80-\xff]{3}|[A-Za-z][\xa3\xa5\xb3\xb9\xbc-\xbf][A-Za-z]")
+
+_SURE_ENOUGH = 0.08
+"""chardet gives one ordinary sentence about 0.1 or more."""
 
 
 def decode_text(data: bytes, declared: str | None = None) -> str:
@@ -27,14 +24,28 @@ def encoding_of(data: bytes, declared: str | None = None) -> str:
     # Not left to chardet, which takes a UTF-8 note that starts with "BM25" or "ID3", or holds colour codes, for binary.
     if _is_utf8(data):
         return "utf-8"
-    if declared:
-        return declared
+    if found := declared or _candidates(data)[0]["encoding"]:
+        return found
+    raise NothingToIndex(BINARY)
+
+
+def encoding_warnings(data: bytes) -> tuple[str, ...]:
+    """A few bytes fit several encodings: `£5` in one is `Ł5` in another."""
+    if _is_utf8(data):
+        return ()
+    first, *others = _candidates(data)
+    readings = {data.decode(each["encoding"] or "ascii", "replace") for each in (first, *others[:1])}
+    if first["confidence"] >= _SURE_ENOUGH or len(readings) == 1:
+        return ()
+    return (f"its encoding is unclear, and was taken for {first['encoding']}; save it as UTF-8 to be sure",)
+
+
+def _candidates(data: bytes) -> list[chardet.DetectionDict]:
+    """The likeliest first."""
     in_use = chardet.EncodingEra.MODERN_WEB
-    if not (found := chardet.detect(data, encoding_era=in_use, max_bytes=len(data), prefer_superset=True)["encoding"]):
-        raise NothingToIndex(BINARY)
-    signs = b" ".join(_WESTERN_SIGN.findall(data))
-    is_misread = signs.decode(found, "replace") != signs.decode("cp1252")
-    return "cp1252" if is_misread and not _OTHER_ALPHABET.search(data) else found
+    return chardet.detect_all(
+        data, ignore_threshold=True, encoding_era=in_use, max_bytes=len(data), prefer_superset=True
+    )
 
 
 def _is_utf8(data: bytes) -> bool:

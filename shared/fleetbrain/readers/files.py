@@ -10,7 +10,7 @@ from fleetbrain.core import limits
 from fleetbrain.core.errors import Invalid, TooLarge
 from fleetbrain.core.secrets import holds_private_key
 from fleetbrain.readers import ocr
-from fleetbrain.readers.decoding import SAMPLE_BYTES, decode_text, encoding_of
+from fleetbrain.readers.decoding import SAMPLE_BYTES, decode_text, encoding_of, encoding_warnings
 from fleetbrain.readers.embedded import without_data_uris
 from fleetbrain.readers.kinds import Kind, category_of, kind_of
 from fleetbrain.readers.records import BINARY, Note, NothingToIndex, Record, Skipped, fingerprint_of
@@ -37,7 +37,8 @@ def file_records(file: File, *, as_records: bool = False, as_rows: bool = False)
         if as_rows:
             from fleetbrain.readers.rows import row_records
 
-            yield from row_records(decode_text(load(file, whole=True)), file.path)
+            yield from row_records(decode_text(data := load(file, whole=True)), file.path)
+            yield from (Skipped(file.path, warning) for warning in encoding_warnings(data))
             return
         if as_records or kind_of(file.path) == "jsonl":
             from fleetbrain.readers.jsonl import jsonl_records
@@ -80,7 +81,10 @@ def load(file: File, *, whole: bool = False) -> bytes:
 def read_note(path: str, data: bytes, kind: Kind | None = None, charset: str | None = None) -> Note:
     if not data:
         raise NothingToIndex("blank file")
-    return replace(checked(_read(kind or kind_of(path), data, PurePosixPath(path).stem, charset)), path=path)
+    kind = kind or kind_of(path)
+    note = checked(_read(kind, data, PurePosixPath(path).stem, charset))
+    doubts = () if charset or kind in ("pdf", "word") else encoding_warnings(data)
+    return replace(note, path=path, warnings=(*note.warnings, *doubts))
 
 
 def checked(note: Note) -> Note:

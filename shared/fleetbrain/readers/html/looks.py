@@ -7,7 +7,7 @@ Looks = frozenset[str]
 """Names from `_DECLARATIONS`."""
 
 _DECLARATIONS = {
-    "raised": r"vertical-align:super",
+    "raised": r"vertical-align:super|(?<!-)(?:vertical-align:|top:-|bottom:)0?\.[3-9]\d*em",
     "lowered": r"vertical-align:sub\b",
     "struck": r"line-through",
     "hidden": r"display:none|visibility:hidden",

@@ -46,7 +46,8 @@ def parse(html: str, sheets: Sheets) -> LexborHTMLParser:
         if name in _FORMATTING:
             # The parser opens every unclosed <font> again in each later paragraph, but only three that are alike.
             alike, looks = "s" if name in ("s", "strike") else "b", sheets.looks_of(name, _by_name(attributes))
-            return f'<{closes}{alike} data-looks="{" ".join(sorted(looks))}">' if looks else f"<{closes}{alike}>"
+            tag = f'<{closes}{alike} data-looks="{" ".join(sorted(looks))}">' if looks else f"<{closes}{alike}>"
+            return f" {tag}" if name == "small" and not (closes or looks) and _is_between_digits(markup) else tag
         if name == "option":  # For each option, it looks at all the others. A rule marks where each starts or ends.
             return "<hr selected>" if "selected" in _by_name(attributes) else "<hr>"
         if name in _RAW_TEXT and attributes.endswith("/"):  # XHTML's <script/> would swallow the rest of the page.
@@ -54,6 +55,12 @@ def parse(html: str, sheets: Sheets) -> LexborHTMLParser:
         return f"<{closes}{name}{attributes}>" if ":" in markup[3] else whole
 
     return LexborHTMLParser(_MARKUP.sub(tamed, html))
+
+
+def _is_between_digits(markup: re.Match[str]) -> bool:
+    """Smaller digits are another number, such as a fraction or cents: `1<small>1/2</small>` is not 11/2."""
+    html, start, end = markup.string, markup.start(), markup.end()
+    return html[start - 1 : start].isdigit() and html[end : end + 1].isdigit()
 
 
 def _by_name(attributes: str) -> dict[str, str]:

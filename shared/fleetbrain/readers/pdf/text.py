@@ -19,6 +19,7 @@ from fleetbrain.readers.notation import Run, written
 _LINE_END_HYPHEN = "\x02"  # PDFium's mark. It has joined the two lines already.
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]++)(?:\x02|\xad\n|[-\u2010] *\n)([^\W\d_]+)")
 _COMPOUND = re.compile(r"\b(?=([^\W\d_]++-[^\W\d_]+))")
+_SHARED_ENDING = re.compile(r"(?:and|or) [^\W\d_]++-")  # pre- and post-war
 _FILLER = "\0"  # It stands for nothing, and keeps the offsets.
 _LINE_END = re.compile(r"(?<=.)\r\n(?=.)")
 _BEFORE_A_SCRIPT = re.compile(r"[^\s\0(\[](?=[ \0]{0,2}([-−–+]?\d)|(?<=\d)\0{0,2}([-−–+(]?\w))")
@@ -138,6 +139,8 @@ def without_broken_words(pages: Sequence[str]) -> list[str]:
 
     def whole(broken: re.Match[str]) -> str:
         start, rest = broken.groups()
+        if _SHARED_ENDING.match(broken.string, broken.start(2)):
+            return f"{start}- {rest}"
         neighbours = broken.string[broken.start() - 1 : broken.start()], broken.string[broken.end() : broken.end() + 1]
         stays = "-" in neighbours or f"{start}-{rest}".lower() in compounds or start[-1].isupper() != rest[0].isupper()
         return f"{start}-{rest}" if stays else start + rest
