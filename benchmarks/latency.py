@@ -19,11 +19,13 @@ from benchmarks.metrics import DEPTH, mean
 from benchmarks.report import options, percentiles, print_machine, seconds, table
 from benchmarks.scale import Replay, brain_of, questions
 from fleetbrain import Brain
+from fleetbrain.core.documents import batched
 from fleetbrain.core.ports import Floats
 from fleetbrain.services import Services
 
 _WARM_UP = 300
 _TIMED = 500
+_QUESTIONS_IN_A_TURN = 50
 _WRITES = 100
 _CHECKED = 200
 _NEEDLES = 20
@@ -56,27 +58,34 @@ def compare(path: Path, asked: Sequence[str], embedder: Replay) -> Iterator[list
     """No question is timed twice on one engine, or after it was used to warm it."""
     with closing(open_services(path, embedder)) as services:
         brain, chunks = Brain(services, CALLER), all_chunks(services)
-        ours = warm_times(brain.search_brain, asked)
+        tables = {
+            name: _lance_table(path.with_suffix(".lancedb"), name, chunks)
+            for name, index in _LANCE_INDEXES.items()
+            if index or len(chunks.owners) <= _MOST_SCANNED
+        }
+        peers = [partial(_lance_hybrid, lance, embedder) for lance in tables.values()]
+        ours, *theirs = warm_times([brain.search_brain, *peers], asked)
         yield ["fleetbrain", *shown(ours), recall(brain, chunks, asked, embedder)]
+    for (name, lance), times in zip(tables.items(), theirs, strict=True):
+        yield [f"LanceDB, {name}", *shown(times), _lance_recall(lance, chunks, asked[:_CHECKED], embedder)]
+    ratios = ours / np.min(theirs, axis=0)
+    yield ["**fleetbrain / LanceDB at its fastest**", *(f"**{each:.2f}**" for each in ratios), ""]
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         copy = Path(shutil.copy(path, scratch))
         with closing(open_services(copy, embedder)) as services, closing(open_services(copy, embedder)) as other:
             warm, written = _around_writes(Brain(services, CALLER), Brain(other, CALLER), asked)
             needles = _needles(Brain(services, CALLER), asked)
-    best = np.full(2, np.inf)
-    for name in [name for name, index in _LANCE_INDEXES.items() if index or len(chunks.owners) <= _MOST_SCANNED]:
-        lance = _lance_table(path.with_suffix(".lancedb"), name, chunks)
-        theirs = warm_times(partial(_lance_hybrid, lance, embedder), asked)
-        best = np.minimum(best, theirs)
-        yield [f"LanceDB, {name}", *shown(theirs), _lance_recall(lance, chunks, asked[:_CHECKED], embedder)]
-    yield ["**fleetbrain / LanceDB at its fastest**", *(f"**{each:.2f}**" for each in ours / best), ""]
     yield ["fleetbrain right after another client's write / warm", *(f"{each:.2f}" for each in written / warm), ""]
     yield ["fleetbrain finds a rare code in a long note, at the default threshold", "", "", needles]
 
 
-def warm_times(search: Callable[[str], object], asked: Sequence[str]) -> Floats:
-    times = [seconds(search, text) for text in asked[: _WARM_UP + _TIMED]]
-    return percentiles(times[min(_WARM_UP, len(times) // 2) :])
+def warm_times(engines: Sequence[Callable[[str], object]], asked: Sequence[str]) -> list[Floats]:
+    """They take turns, since a machine's speed can drift by more than the engines differ."""
+    times: list[list[float]] = [[] for _ in engines]
+    for turn in batched(asked[: _WARM_UP + _TIMED], _QUESTIONS_IN_A_TURN):
+        for search, own in zip(engines, times, strict=True):
+            own += (seconds(search, text) for text in turn)
+    return [percentiles(own[min(_WARM_UP, len(own) // 2) :]) for own in times]
 
 
 def shown(times: Floats) -> list[str]:

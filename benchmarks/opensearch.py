@@ -66,7 +66,7 @@ def main() -> None:
             path = brain_of(size, given.data, given.work)
             with closing(open_services(path, embedder)) as services, served_by(engine, path.stem, services):
                 brain = Brain(services, CALLER)
-                times = warm_times(brain.search_brain, asked)
+                [times] = warm_times([brain.search_brain], asked)
                 rows.append([f"{size:,}", *shown(times), recall(brain, all_chunks(services), asked, embedder)])
         table(["chunks in OpenSearch", "p50 ms", "p95 ms", "share of the exact top ten"], rows)
 
