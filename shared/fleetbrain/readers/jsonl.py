@@ -14,7 +14,7 @@ from fleetbrain.core import limits
 from fleetbrain.core.errors import Invalid, TooLarge, shown
 from fleetbrain.core.identity import nfc
 from fleetbrain.core.secrets import holds_private_key
-from fleetbrain.readers.decoding import SAMPLE_BYTES, encoding_of
+from fleetbrain.readers.decoding import SAMPLE_BYTES, encoding_of, encoding_warnings
 from fleetbrain.readers.embedded import without_data_uris
 from fleetbrain.readers.front_matter import as_text
 from fleetbrain.readers.outline import outline
@@ -41,7 +41,8 @@ class _Decoder(json.JSONDecoder):
 
 
 def jsonl_records(stream: BinaryIO, path: str) -> Iterator[Record | Skipped]:
-    for line, value in _values(_pieces(stream)):
+    warnings: list[str] = []
+    for line, value in _values(_pieces(stream, warnings)):
         place = f"{path}:{line}"
         try:
             if isinstance(value, Exception):
@@ -49,6 +50,7 @@ def jsonl_records(stream: BinaryIO, path: str) -> Iterator[Record | Skipped]:
             yield record_of(value, origin=path, place=place)
         except (Invalid, TooLarge) as error:
             yield Skipped(place, f"line {line}: {error}", unread=path)
+    yield from (Skipped(path, warning) for warning in warnings)
 
 
 def record_of(value: Any, *, origin: str, place: str) -> Record:
@@ -116,8 +118,8 @@ def _take(fields: dict[str, Any], names: tuple[str, ...]) -> object:
     return None if chosen is None else fields.pop(chosen)
 
 
-def _pieces(stream: BinaryIO) -> Iterator[str]:
-    """The text in pieces of bounded size, with Unix line ends."""
+def _pieces(stream: BinaryIO, warnings: list[str]) -> Iterator[str]:
+    """The text in pieces of bounded size, with Unix line ends. A doubt about its encoding is added to `warnings`."""
     blocks = iter(partial(stream.read, SAMPLE_BYTES), b"")
     first = next(blocks, b"")
     if not first.strip() and len(first) < SAMPLE_BYTES:
@@ -127,6 +129,7 @@ def _pieces(stream: BinaryIO) -> Iterator[str]:
     for block in itertools.chain([first], blocks):
         if not decoder and (not block.isascii() or b"\0" in block):  # Plain ASCII does not tell encodings apart.
             decoder = codecs.getincrementaldecoder(encoding_of(block))("replace")
+            warnings += encoding_warnings(block)
         yield newlines.decode(decoder.decode(block) if decoder else block.decode("ascii"))
     yield newlines.decode(decoder.decode(b"", final=True) if decoder else "", final=True)
 

@@ -10,7 +10,8 @@ from fleetbrain.core import limits
 from fleetbrain.core.errors import Invalid, TooLarge
 from fleetbrain.readers.jsonl import record_of
 from fleetbrain.readers.records import Note, NothingToIndex, Record, Skipped
-from fleetbrain.readers.sheet import BODIES, FIELDS, Row, column_name, layout_of, rows_of
+from fleetbrain.readers.sheet import BODIES, FIELDS, Row, column_name, rows_of
+from fleetbrain.readers.sheet_layout import layout_of
 
 _NO_ROWS = "it has no rows below a header that names the columns"
 _NO_VALUES = {"title", "question", "collection", "tags"}
@@ -22,7 +23,7 @@ def row_records(text: str, path: str) -> Iterator[Record | Skipped]:
         raise NothingToIndex(_NO_ROWS)
     _, separator, header, doubt = layout
     if doubt:
-        advice = "if that is wrong, start the file with a row that names every column, and keep one table in it"
+        advice = "if it is not the header, start the file with a row that names every column, and keep one table in it"
         yield Skipped(f"{path}:{header.line}", f"line {header.line} is taken for the header, but {doubt}; {advice}")
     columns, named, is_empty = _columns(header), Counter[str](), True
     for line, _, cells, _, problem in rows_of(text, separator, strict=True):
