@@ -92,6 +92,17 @@ def test_a_canvas_gives_its_cards_and_links():
     ]
 
 
+@pytest.mark.parametrize("code", ["```py\n[[x]] = 1", "~~~~\n```\n[[x]]\n", "```\n[[x]]\n```", "- ```\n  [[x]]"])
+def test_code_that_is_left_open_ends_with_its_card_or_cell(code):
+    texts = [code, "See [[Restore]]"]
+    documents = {
+        "a.canvas": {"nodes": [{"id": at, "text": text} for at, text in enumerate(texts)]},
+        "a.ipynb": {"cells": [{"cell_type": "markdown", "source": text} for text in texts]},
+        "a.excalidraw": {"elements": [{"text": text} for text in texts]},
+    }
+    assert [as_json(name, document).links for name, document in documents.items()] == [("Restore",)] * 3
+
+
 def test_a_notebook_gives_its_cells():
     outputs = [
         {"output_type": "stream", "text": ["\x1b[32m0.93\x1b[0m\n"]},

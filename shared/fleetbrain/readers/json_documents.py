@@ -9,6 +9,7 @@ from fleetbrain.core import limits
 from fleetbrain.core.errors import Invalid
 from fleetbrain.core.identity import unix_lines
 from fleetbrain.readers.kinds import JsonKind
+from fleetbrain.readers.outline import with_fence_closed
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _ONLY_AN_OBJECT = re.compile(r"(?:<.*>)?")  # such as <pandas.io.formats.style.Styler at 0x7f…>
@@ -31,7 +32,7 @@ def _notebook(notebook: Any) -> Iterator[str]:
     language = notebook.get("metadata", {}).get("language_info", {}).get("name") or ""
     for cell in notebook["cells"]:
         source = "".join(cell["source"])
-        yield source if cell["cell_type"] == "markdown" else _fenced(source, language)
+        yield with_fence_closed(source) if cell["cell_type"] == "markdown" else _fenced(source, language)
         yield from map(_output, cell.get("outputs", ()))
 
 
@@ -68,8 +69,8 @@ def _fenced(code: str, language: str) -> str:
 
 def _canvas(canvas: Any) -> Iterator[str]:
     cards = {card.get("id"): _card(card) for card in _from_the_top(canvas.get("nodes", ()))}
-    yield from cards.values()
-    names = {card_id: text.strip()[:200].partition("\n")[0].lstrip("# ") for card_id, text in cards.items()}
+    yield from map(with_fence_closed, cards.values())
+    names = {card_id: text.lstrip("#`~ \n")[:200].partition("\n")[0].strip() for card_id, text in cards.items()}
     for edge in canvas.get("edges", ()):
         if label := edge.get("label"):
             start, end = names.get(edge["fromNode"], ""), names.get(edge["toNode"], "")
@@ -86,7 +87,8 @@ def _card(card: Any) -> str:
 def _drawing(drawing: Any) -> Iterator[str]:
     for element in _from_the_top(drawing["elements"]):
         if not element.get("isDeleted"):
-            yield element.get("originalText") or element.get("text") or ""  # `text` is wrapped to fit its box.
+            # `text` is wrapped to fit its box.
+            yield with_fence_closed(element.get("originalText") or element.get("text") or "")
             yield element.get("name") or ""  # of a frame
             yield element.get("link") or ""
 

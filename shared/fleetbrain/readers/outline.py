@@ -53,6 +53,14 @@ def outline(text: str) -> Outline:
     return Outline(tuple(headings), tuple(dict.fromkeys(links)), tuple(tags), headings[0][1] if opens else None)
 
 
+def with_fence_closed(text: str) -> str:
+    """So that code which is left open does not swallow the text that is put after it."""
+    if "```" not in text and "~~~" not in text:
+        return text
+    last = _parser().parse(f"{text}\n\nwhat follows")[-1]
+    return f"{text.rstrip()}\n{last.markup}" if last.type == "fence" else text
+
+
 def wikilink_target(inside: str) -> str:
     """`note` from `note#heading|label`; in a table the bar is written `\\|`."""
     return inside.partition("|")[0].rstrip("\\").partition("#")[0].strip()
