@@ -151,6 +151,23 @@ def test_each_case_for_review_is_settled_in_place(page, site, bob):
         assert (asked.verdict, answer in asked.results[0].content) == ("found", True)
 
 
+@pytest.mark.parametrize("place", ["review", "?entry={}"])
+def test_still_true_does_not_end_a_report_that_nobody_has_read(page, site, bob, place):
+    entry_id = bob.ingest_fragment("The canteen closes at 14:00.").entry_id
+    agent(site.services, "eve").give_feedback(entry_id, "wrong", note="It was shut on Monday.")
+    page.goto(f"{site.url}/#/{place.format(entry_id)}")
+    expect(page.get_by_text("It was shut on Monday.")).to_be_visible()
+    agent(site.services, "kim").give_feedback(entry_id, "outdated", note="New hours since May.")
+    press(page, "Still true")
+    expect(page.locator("#toast")).to_contain_text("reported meanwhile by kim")
+    assert len(bob.get_review()[0].notes) == 2
+    page.reload()
+    expect(page.get_by_text("New hours since May.")).to_be_visible()
+    press(page, "Still true")
+    expect(page.locator("#toast")).to_contain_text("Confirmed")
+    assert bob.get_review() == []
+
+
 def test_a_gap_shows_its_wordings_and_filters_and_is_answered_in_place(page, site, bob):
     for question in ("Who waters the office plants?", "who waters the plants in the office"):
         bob.search_first(question, library="facilities", tags="chores")

@@ -9,7 +9,7 @@ from fleetbrain.core import limits, votes
 from fleetbrain.core.documents import batched
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.filters import Filters, facets_of
-from fleetbrain.core.times import to_epoch
+from fleetbrain.core.times import from_epoch, to_epoch
 from fleetbrain.core.votes import Standing
 from fleetbrain.entries.read import whole
 from fleetbrain.feedback.review import review as needing_review
@@ -29,6 +29,7 @@ PAGE = 30
 _SHOWN_TO_AN_AGENT = 5
 _READ_AT_ONCE = 200
 _REVIEWED_CHARS = 1_000
+_SHOWN_REPORTS = 10
 
 Json = dict[str, Any]
 
@@ -88,12 +89,17 @@ def review(viewer: Viewer) -> Json:
     items = needing_review(viewer.services, PAGE + 1)
     named = [list(filter(None, (item.entry_id, item.other_id))) for item in items[:PAGE]]
     entries = viewer.services.ledger.get_many(list({name for names in named for name in names}))
-    shown = {each.entry_id: whole(replace(each, metadata={}), 0, _REVIEWED_CHARS).model_dump() for each in entries}
+    shown = {each.entry.entry_id: _reviewed(each) for each in votes.standings(viewer.services.store, entries)}
     listed = [
         {"reason": item.reason, "notes": item.notes, "entries": [shown[name] for name in names]}
         for item, names in zip(items, named, strict=False)
     ]
     return {"items": listed, "more": len(items) > PAGE}
+
+
+def _reviewed(standing: Standing) -> Json:
+    start = whole(replace(standing.entry, metadata={}), 0, _REVIEWED_CHARS)
+    return start.model_dump() | {"reports": reports_of(standing)}
 
 
 def _rows(services: Services, hits: Sequence[Hit]) -> list[Json]:
@@ -124,3 +130,10 @@ def state_of(standing: Standing) -> str | None:
     if standing.reports:
         return "disputed"
     return "stale" if standing.renewed.stale else None
+
+
+def reports_of(standing: Standing) -> list[Json]:
+    return [
+        {"agent_id": each.agent_id, "outcome": each.outcome, "note": each.note, "at": from_epoch(each.at)}
+        for each in standing.reports[:_SHOWN_REPORTS]
+    ]

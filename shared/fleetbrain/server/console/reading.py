@@ -8,17 +8,15 @@ from fleetbrain.arguments import Count, Label, Offset, Question
 from fleetbrain.core import votes
 from fleetbrain.core.entry import Entry
 from fleetbrain.core.ledger import Ledger
-from fleetbrain.core.times import from_epoch
 from fleetbrain.entries.read import find_entry, whole
 from fleetbrain.retrieval.pasted import telling_part
 from fleetbrain.retrieval.query import parse_query
-from fleetbrain.server.console.lists import state_of
+from fleetbrain.server.console.lists import reports_of, state_of
 from fleetbrain.server.console.marks import with_passage
 from fleetbrain.server.console.tree import LEAD_CHARS, parse_part
 from fleetbrain.server.console.viewer import Viewer
 
 _PART_CHARS = 40_000
-_SHOWN_REPORTS = 10
 
 
 def text(
@@ -47,14 +45,10 @@ def standing(viewer: Viewer, entry_id: Label) -> dict[str, Any]:
     services = viewer.services
     entry = services.ledger.require(entry_id)
     [found] = votes.standings(services.store, [entry])
-    reports = [
-        {"agent_id": each.agent_id, "outcome": each.outcome, "note": each.note, "at": from_epoch(each.at)}
-        for each in found.reports[:_SHOWN_REPORTS]
-    ]
     return {
         "state": state_of(found),
         "confirmations": len(found.confirmations),
-        "reports": reports,
+        "reports": reports_of(found),
         "current": _last_correction(services.ledger, entry),
         "origin": entry.origin,
     }

@@ -139,7 +139,7 @@ function header(entry, { confirmations }, buttons) {
   );
 }
 
-function actions(me, entry, newest, { state }, { version, at, raw }) {
+function actions(me, entry, newest, { state, reports }, { version, at, raw }) {
   const link = (label, place) => el("a.button", { href: beside({ entry: entry.entry_id, ...place }) }, label);
   const source = link(raw ? "Formatted" : "As written", { version, at, raw: !raw && "yes" });
   if (entry.version !== newest.version || newest.deleted) {
@@ -147,7 +147,7 @@ function actions(me, entry, newest, { state }, { version, at, raw }) {
     return [me.changes(entry) && action(version ? "Restore this version" : "Restore", bringBack), source];
   }
   return [
-    me.writes && ["disputed", "stale"].includes(state) && action("Still true", () => confirmTrue(entry)),
+    me.writes && ["disputed", "stale"].includes(state) && action("Still true", () => confirmTrue(entry, reports)),
     me.changes(entry) && [
       link("Edit", { do: "edit" }),
       !entry.superseded_by && link("Correct", { do: "correct" }),

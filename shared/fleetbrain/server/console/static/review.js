@@ -31,7 +31,7 @@ function card(me, { reason, notes, entries }) {
   const sides = other
     ? [side(me, one, keep(me, one, other)), side(me, other, keep(me, other, one))]
     : side(me, one, [
-        me.writes && action("Still true", () => confirmTrue(one)),
+        me.writes && action("Still true", () => confirmTrue(one, one.reports)),
         me.changes(one) && action("Delete", () => remove(one)),
       ]);
   return el(

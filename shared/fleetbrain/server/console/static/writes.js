@@ -1,6 +1,6 @@
 // What every write shares: a guard against a version that the person has not seen, and telling them how it went.
 
-import { call, Failure } from "./api.js";
+import { call, Failure, step } from "./api.js";
 import { byId, el, fill } from "./dom.js";
 import { href } from "./place.js";
 import { forPeople } from "./region.js";
@@ -60,8 +60,13 @@ export async function restore(newest, version, address) {
   written(["Restored: ", linkTo(entry), " ", remarks(entry)], address);
 }
 
-export async function confirmTrue(entry) {
-  await requireUnchanged(entry);
+/** It ends every report, so there must be none but those that the person has `seen`. */
+export async function confirmTrue(entry, seen) {
+  const [standing] = await Promise.all([step("standing", { entry_id: entry.entry_id }), requireUnchanged(entry)]);
+  const [latest] = standing.reports;
+  if (latest && JSON.stringify(latest) !== JSON.stringify(seen[0])) {
+    throw new Failure("conflict", `it was reported meanwhile by ${latest.agent_id}; reload the page to read why`);
+  }
   const { reports } = await call("give_feedback", { entry_id: entry.entry_id, outcome: "helped" });
   const stays = "stays disputed, since you are its author. Change its text, or have someone else confirm it.";
   written(reports ? [linkTo(entry), ` ${stays}`] : ["Confirmed: ", linkTo(entry)]);
