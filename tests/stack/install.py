@@ -184,7 +184,8 @@ def _conda(prefix: Path, *specs: str) -> None:
         records = await rattler.solve(["conda-forge"], specs, gateway=gateway, virtual_packages=machine)
         await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False)
 
-    asyncio.run(create())
+    with ThreadPoolExecutor(1) as apart:  # In a browser test, this thread already runs Playwright's event loop.
+        apart.submit(asyncio.run, create()).result()
 
 
 def _venv(prefix: Path, *requirements: str) -> None:
